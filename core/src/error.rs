@@ -1,0 +1,149 @@
+//! The one error type.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::Report;
+
+/// The result of any fastload call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Whose fault a failure is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The data was refused.
+    Data,
+    /// The call or the spec is wrong.
+    Spec,
+    /// The input could not be read, or changed while it was read.
+    Source,
+    /// The target could not be reached or written.
+    Target,
+    /// The caller stopped the work.
+    Cancelled,
+}
+
+impl ErrorKind {
+    /// The command's exit status for this kind.
+    pub fn exit_status(self) -> u8 {
+        match self {
+            Self::Data => 1,
+            Self::Spec => 2,
+            Self::Source | Self::Target => 3,
+            Self::Cancelled => 130,
+        }
+    }
+}
+
+/// A line of text with one part marked, for display as a compiler shows an error.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Excerpt {
+    /// The text, unescaped: it may hold control characters.
+    pub text: String,
+    /// The bytes of `text` at fault.
+    pub marked: Range<usize>,
+}
+
+/// A place in a spec's text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// The spec's path, or its key.
+    pub file: String,
+    /// The line, from 1.
+    pub line: u64,
+    /// That line.
+    pub excerpt: Excerpt,
+}
+
+/// A failure. Its message holds no cell and no password, so it is safe to log.
+#[derive(Clone)]
+pub struct Error(Box<Failure>);
+
+#[derive(Clone)]
+struct Failure {
+    kind: ErrorKind,
+    message: String,
+    detail: Option<String>,
+    location: Option<Location>,
+    report: Option<Report>,
+}
+
+impl Error {
+    /// An error of any kind.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Failure { kind, message: message.into(), detail: None, location: None, report: None }))
+    }
+
+    pub(crate) fn data(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Data, message)
+    }
+
+    pub(crate) fn spec(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Spec, message)
+    }
+
+    pub(crate) fn source(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Source, message)
+    }
+
+    pub(crate) fn target(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Target, message)
+    }
+
+    /// Adds text that may quote cells, such as a server's own words.
+    pub(crate) fn with_detail(mut self, detail: impl Into<String>) -> Self {
+        self.0.detail = Some(detail.into());
+        self
+    }
+
+    pub(crate) fn with_location(mut self, location: Location) -> Self {
+        self.0.location = Some(location);
+        self
+    }
+
+    /// Adds what the load had found by the time it failed.
+    pub(crate) fn with_report(mut self, report: Report) -> Self {
+        self.0.report = Some(report.failed(&self));
+        self
+    }
+
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause, and what to change.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// A server's own words. They may quote cells: show them to the caller, and keep them out of logs.
+    pub fn detail(&self) -> Option<&str> {
+        self.0.detail.as_deref()
+    }
+
+    /// Where in the spec the fault is.
+    pub fn location(&self) -> Option<&Location> {
+        self.0.location.as_ref()
+    }
+
+    /// The report of the failed call.
+    pub fn report(&self) -> Report {
+        self.0.report.clone().unwrap_or_else(|| Report::default().failed(self))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+// By hand, because `unwrap` prints this into logs, and the report holds cells.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} error: {}", self.kind(), self.message())
+    }
+}
+
+impl std::error::Error for Error {}

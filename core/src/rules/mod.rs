@@ -1,0 +1,17 @@
+//! Checks on Arrow batches, shared by text, sheets and Arrow input.
+
+use std::sync::Arc;
+
+use arrow_array::Array;
+
+/// Why a row is invalid: what was expected and, after `"; "`, what to change. It never holds a cell.
+pub(crate) type Reason = Arc<str>;
+
+/// A rule on the values of one column. It runs on the worker threads.
+pub(crate) trait Check: Send + Sync {
+    /// The column's position in the spec.
+    fn column(&self) -> usize;
+
+    /// Reports each row that breaks the rule, in rising order.
+    fn check(&self, values: &dyn Array, broken: &mut dyn FnMut(usize, &Reason));
+}
