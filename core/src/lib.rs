@@ -12,6 +12,10 @@ mod source;
 
 mod rules;
 
+mod db;
+
+mod sink;
+
 pub use control::{Control, Progress};
 pub use error::{Error, ErrorKind, Excerpt, Location, Result};
 pub use options::Options;

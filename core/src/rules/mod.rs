@@ -1,5 +1,9 @@
 //! Checks on Arrow batches, shared by text, sheets and Arrow input.
 
+mod capacity;
+
+pub(crate) use capacity::{Capacity, Charset, Length, Takes, Tick};
+
 use std::sync::Arc;
 
 use arrow_array::Array;

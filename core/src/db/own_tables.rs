@@ -1,0 +1,106 @@
+//! fastload's own tables, and the migrations that bring a database's copy of them up to date.
+
+use std::time::Duration;
+
+use super::{Database, TableColumn, TableName, transaction};
+use crate::spec::ColumnType::{self, BigInt, Double, Int, Text, TimestampTz, Varchar};
+use crate::{Error, Result};
+
+/// Holds one row for each migration that has run.
+const FORMAT: &str = "fastload_format";
+const LOCK_WAIT: Duration = Duration::from_secs(60);
+
+/// The format's version is the number of these that have run, so add only at the end. Where DDL commits, one may have
+/// been stopped halfway, and must be safe to run again.
+const MIGRATIONS: &[fn(&mut dyn Database) -> Result<()>] = &[create_loads];
+
+fn create_loads(db: &mut dyn Database) -> Result<()> {
+    let columns = [
+        ("load_id", Varchar(36)),
+        ("file_number", Int),
+        ("spec", Text),
+        ("table_name", Text),
+        ("table_key", Varchar(32)),
+        ("table_load", BigInt),
+        ("mode", Varchar(16)),
+        ("new_table", Int),
+        ("file_name", Text),
+        ("source", Text),
+        ("content_hash", Varchar(64)),
+        ("user_name", Text),
+        ("host_name", Text),
+        ("started_at", TimestampTz),
+        ("seconds", Double),
+        ("bytes", BigInt),
+        ("rows_read", BigInt),
+        ("rows_loaded", BigInt),
+        ("rows_invalid", BigInt),
+        ("rows_inserted", BigInt),
+        ("rows_updated", BigInt),
+        ("rows_deleted", BigInt),
+        ("peak_memory", BigInt),
+        ("status", Varchar(16)),
+        ("error_kind", Varchar(16)),
+        ("message", Text),
+    ];
+    if create(db, "fastload_loads", &columns, &["load_id", "file_number"])? {
+        db.execute("CREATE INDEX fastload_loads_by_table ON fastload_loads (table_key, table_load)", &[])?;
+    }
+    Ok(())
+}
+
+/// Creates or migrates the tables, in a transaction of its own. A newer format is refused.
+pub(crate) fn ensure(db: &mut dyn Database) -> Result<()> {
+    if version(db)? == MIGRATIONS.len() {
+        return Ok(());
+    }
+    if !db.lock(FORMAT, LOCK_WAIT)? {
+        return Err(Error::target("another process is still setting up fastload's tables"));
+    }
+    let migrated = transaction(db, |db| {
+        create(db, FORMAT, &[("version", Int)], &["version"])?;
+        for (done, migrate) in MIGRATIONS.iter().enumerate().skip(version(db)?) {
+            migrate(db)?;
+            db.execute(&format!("INSERT INTO {FORMAT} (version) VALUES ({})", done + 1), &[])?;
+        }
+        Ok(())
+    });
+    migrated.and(db.unlock(FORMAT))
+}
+
+/// How many migrations have run: 0 where fastload has no tables. A newer format is refused.
+pub(crate) fn version(db: &mut dyn Database) -> Result<usize> {
+    if !exists(db, FORMAT)? {
+        return Ok(0);
+    }
+    let rows = db.query(&format!("SELECT MAX(version) FROM {FORMAT}"), &[])?;
+    let version = rows.first().and_then(|row| row[0].int()).unwrap_or(0) as usize;
+    if version > MIGRATIONS.len() {
+        return Err(Error::target(format!(
+            "fastload's tables here have format {version}, newer than the {} that this program knows; upgrade fastload",
+            MIGRATIONS.len()
+        )));
+    }
+    Ok(version)
+}
+
+pub(crate) fn exists(db: &mut dyn Database, name: &str) -> Result<bool> {
+    let table = db.resolve(&TableName::bare(name))?;
+    Ok(db.tables(table.schema.as_deref(), name)?.iter().any(|found| found == name))
+}
+
+/// Creates a table unless it exists, and says whether it did. Only the key's columns refuse NULL.
+fn create(db: &mut dyn Database, name: &str, columns: &[(&str, ColumnType)], key: &[&str]) -> Result<bool> {
+    if exists(db, name)? {
+        return Ok(false);
+    }
+    let declare = |&(name, kind): &(&str, ColumnType)| {
+        let in_key = key.contains(&name);
+        let (declared, _) = db.column_type(kind, in_key);
+        TableColumn { name: name.to_owned(), declared, nullable: !in_key, ..TableColumn::default() }
+    };
+    let columns: Vec<_> = columns.iter().map(declare).collect();
+    let key: Vec<_> = key.iter().map(|&name| name.to_owned()).collect();
+    db.execute(&db.dialect().create_table(&TableName::bare(name), &columns, &key), &[])?;
+    Ok(true)
+}
