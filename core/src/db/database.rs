@@ -22,6 +22,8 @@ pub(crate) struct Bulk<'a> {
     pub columns: &'a [TableColumn],
     /// The table is fastload's own: nobody reads it, and it has no trigger or default.
     pub is_staging: bool,
+    /// Other connections fill this staging table too. The transaction holds nothing else, so a driver may split it.
+    pub is_shared: bool,
     /// The threads on which to encode, through `workers::Ordered`.
     pub workers: &'a Workers,
 }

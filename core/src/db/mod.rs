@@ -2,6 +2,8 @@
 
 mod database;
 mod dialect;
+#[cfg(feature = "mssql")]
+mod mssql;
 #[cfg(feature = "net")]
 mod net;
 pub(crate) mod own_tables;
@@ -28,9 +30,8 @@ pub(crate) fn connect(target: &Target, control: &Control) -> Result<Box<dyn Data
 
         // #[cfg(feature = "mysql")]
         // Target::MySql(address) => Ok(Box::new(mysql::MySql::connect(address, control)?)),
-
-        // #[cfg(feature = "mssql")]
-        // Target::SqlServer(address) => Ok(Box::new(mssql::SqlServer::connect(address, control)?)),
+        #[cfg(feature = "mssql")]
+        Target::SqlServer(address) => Ok(Box::new(mssql::SqlServer::connect(address, control)?)),
 
         Target::Parquet(_) | Target::Arrow(_) => Err(Error::spec(format!("{target} is a file; name a database"))),
         #[allow(unreachable_patterns, reason = "reached when a driver's feature is off")]

@@ -1,0 +1,256 @@
+//! Bulk copy.
+//!
+//! Rows go straight into the table in one `INSERT BULK`. What the driver cannot send that way goes through the relay, a
+//! temporary table of plain types, and from there by one `INSERT … SELECT`: all rows, if the driver would misdeclare a
+//! column, and otherwise only those with a value past its 64 KiB.
+
+use arrow_array::RecordBatch;
+use arrow_array::cast::AsArray;
+use tiberius::SqlBulkCopyOption::{CheckConstraints, FireTriggers, KeepIdentity, KeepNulls, TableLock};
+use tiberius::{BulkLoadRequest, ColumnData, TokenRow, TypeInfo, VarLenType};
+
+use super::cells::{Cells, cells};
+use super::login::Socket;
+use super::session::{Server, Session, failure};
+use super::types::{SOUND_NVARCHAR_UNITS, declare};
+use super::{SQL, insert_select};
+use crate::db::{Bulk, NextBatch, TableColumn, TableName};
+use crate::rules::{Charset, Takes};
+use crate::spec::ColumnType;
+use crate::{Error, Result};
+
+const RELAY: &str = "fastload_relay";
+/// The length that stands for `(max)`, which the driver takes for a limit in bytes.
+const MAX: usize = 0xFFFF;
+
+pub(super) fn write(session: &mut Session, into: Bulk<'_>, next: NextBatch<'_>) -> Result<u64> {
+    let direct = Route::direct(session, into)?;
+    let mut relay = None;
+    let mut rows = 0;
+    loop {
+        let route = match &direct {
+            Some(route) => route,
+            None => Relay::open(&mut relay, session, into.columns).map(|relay| &relay.route)?,
+        };
+        let Copied { sent, counted, oversized } = route.copy(session, next)?;
+        if !into.is_staging && !counted.contains(&sent) {
+            return Err(rows_dropped(into.table));
+        }
+        rows += sent;
+        let Some((batch, oversized)) = oversized else { break };
+        Relay::open(&mut relay, session, into.columns)?.insert(session, &batch, &oversized)?;
+        rows += oversized.len() as u64;
+    }
+    if let Some(relay) = relay {
+        relay.empty_into(session, into)?;
+    }
+    Ok(rows)
+}
+
+fn rows_dropped(table: &TableName) -> Error {
+    Error::target(format!("{table} took fewer rows than were sent; an index with IGNORE_DUP_KEY drops repeated keys"))
+}
+
+/// A table's quoted names, and its types as the driver will learn them.
+struct Route {
+    table: String,
+    columns: Vec<String>,
+    wires: Vec<TypeInfo>,
+}
+
+/// What one `INSERT BULK` did.
+struct Copied {
+    sent: u64,
+    /// The server's counts: its own, and those of any triggers' statements.
+    counted: Vec<u64>,
+    /// The batch at which it stopped, and its rows that were left out.
+    oversized: Option<(RecordBatch, Vec<usize>)>,
+}
+
+impl Route {
+    fn new(session: &mut Session, table: &TableName, columns: &[TableColumn]) -> Result<Self> {
+        let (table, columns) = (SQL.table(table), Vec::from_iter(columns.iter().map(|column| SQL.quote(&column.name))));
+        let names: Vec<_> = columns.iter().map(String::as_str).collect();
+        let metadata =
+            session.lend(|client, runtime| runtime.wait(client.column_metadata(&table, &names))?.map_err(failure))?;
+        Ok(Self { table, columns, wires: metadata.into_iter().map(|column| column.base.ty).collect() })
+    }
+
+    /// The route straight into a table, if the driver can take it.
+    fn direct(session: &mut Session, into: Bulk<'_>) -> Result<Option<Self>> {
+        let mut names = into.columns.iter().map(|column| &column.name).chain([&into.table.name]);
+        if names.any(|name| name.contains(|c: char| c.is_ascii_control())) {
+            return Ok(None);
+        }
+        let route = Self::new(session, into.table, into.columns)?;
+        let is_sound =
+            route.wires.iter().zip(into.columns).all(|(wire, column)| is_sound(wire, column, session.server));
+        Ok(is_sound.then_some(route))
+    }
+
+    /// Sends batches until the last, or until one that has an oversized row.
+    fn copy(&self, session: &mut Session, next: NextBatch<'_>) -> Result<Copied> {
+        let names: Vec<_> = self.columns.iter().map(String::as_str).collect();
+        // Connections share the table lock of a heap. On a user's table, it keeps readers from seeing half a load.
+        let hints = CheckConstraints | FireTriggers | KeepNulls | KeepIdentity | TableLock;
+        let mut batch = next()?;
+        if batch.is_none() {
+            return Ok(Copied { sent: 0, counted: vec![0], oversized: None });
+        }
+        session.lend(|client, runtime| {
+            let start = client.bulk_insert_with_options(&self.table, &names, hints, &[]);
+            let mut request = runtime.wait(start)?.map_err(failure)?;
+            let (mut sent, mut oversized) = (0, None);
+            while let Some(rows) = batch {
+                let left_out = self.oversized_rows(&rows);
+                runtime.wait(self.send(&mut request, &rows, &left_out))?.map_err(failure)?;
+                sent += (rows.num_rows() - left_out.len()) as u64;
+                if !left_out.is_empty() {
+                    oversized = Some((rows, left_out));
+                    break;
+                }
+                batch = next()?;
+            }
+            let counted = runtime.wait(request.finalize())?.map_err(failure)?.into_iter().collect();
+            Ok(Copied { sent, counted, oversized })
+        })
+    }
+
+    async fn send<'a>(
+        &self,
+        request: &mut BulkLoadRequest<'a, Socket>,
+        batch: &RecordBatch,
+        left_out: &[usize],
+    ) -> tiberius::Result<()> {
+        let columns = self.cells(batch);
+        for index in (0..batch.num_rows()).filter(|index| left_out.binary_search(index).is_err()) {
+            let mut row = TokenRow::with_capacity(columns.len());
+            columns.iter().for_each(|cell| row.push(cell(index)));
+            // SAFETY: the signature asks that borrowed text outlive the request, but `send` consumes the row, encodes it
+            // into a buffer of its own and keeps nothing else. Cargo.toml pins the version that was read for this.
+            let row = unsafe { std::mem::transmute::<TokenRow<'_>, TokenRow<'a>>(row) };
+            request.send(row).await?;
+        }
+        Ok(())
+    }
+
+    fn cells<'a>(&self, batch: &'a RecordBatch) -> Vec<Cells<'a>> {
+        batch.columns().iter().zip(&self.wires).map(|(array, wire)| cells(array.as_ref(), wire)).collect()
+    }
+
+    /// The rows, in order, with a `(max)` value that may be too long for the driver. UTF-16 at most doubles a text.
+    fn oversized_rows(&self, batch: &RecordBatch) -> Vec<usize> {
+        let mut rows = Vec::new();
+        for (array, wire) in batch.columns().iter().zip(&self.wires) {
+            let (offsets, limit) = match (array.as_string_opt::<i32>(), array.as_binary_opt::<i32>()) {
+                _ if !matches!(wire, TypeInfo::VarLenSized(sized) if sized.len() == MAX) => continue,
+                (Some(texts), _) => (texts.offsets(), MAX / 2),
+                (_, Some(binaries)) => (binaries.offsets(), MAX),
+                _ => continue,
+            };
+            rows.extend(offsets.lengths().enumerate().filter(|&(_, length)| length > limit).map(|(row, _)| row));
+        }
+        rows.sort_unstable();
+        rows.dedup();
+        rows
+    }
+}
+
+/// Whether the driver declares and encodes a column as the server will read it.
+fn is_sound(wire: &TypeInfo, column: &TableColumn, server: Server) -> bool {
+    use VarLenType::{BigChar, BigVarChar, DatetimeOffsetn, Datetimen, Image, NChar, NVarchar, Text, Timen};
+    match wire {
+        TypeInfo::FixedLen(fixed) => *fixed != tiberius::FixedLenType::Datetime4,
+        TypeInfo::VarLenSizedPrecision { precision, scale, .. } => is_sound_decimal(*precision, *scale, server),
+        TypeInfo::Xml { .. } | TypeInfo::Udt(_) => false,
+        TypeInfo::VarLenSized(sized) => match sized.r#type() {
+            NVarchar | NChar => sized.len() <= 2 * SOUND_NVARCHAR_UNITS || sized.len() == MAX,
+            // The statement names no collation, so the bytes are read in the default code page.
+            BigVarChar | BigChar | Text => server.code_page.is_some_and(|page| {
+                column.capacity.charset == Some(Charset::CodePage(page))
+                    && sized.collation().is_some_and(|collation| collation.encoding() == Ok(page))
+            }),
+            // These are declared with no scale, which means the finest.
+            Timen | DatetimeOffsetn => sized.len() == if server.is_babelfish { 6 } else { 7 },
+            Datetimen => sized.len() == 8,
+            Image => false,
+            _ => true,
+        },
+    }
+}
+
+/// The driver sends as few bytes as a value needs, and Babelfish reads 16 regardless. It also counts a digit before the
+/// point where the column has none.
+fn is_sound_decimal(precision: u8, scale: u8, server: Server) -> bool {
+    !server.is_babelfish && scale < precision
+}
+
+struct Relay {
+    route: Route,
+    /// Its columns, each converted for the table.
+    select: String,
+}
+
+impl Relay {
+    /// The relay in `slot`, created if need be.
+    fn open<'a>(slot: &'a mut Option<Self>, session: &mut Session, columns: &[TableColumn]) -> Result<&'a Self> {
+        let relay = slot.take().map_or_else(|| Self::create(session, columns), Ok)?;
+        Ok(slot.insert(relay))
+    }
+
+    fn create(session: &mut Session, columns: &[TableColumn]) -> Result<Self> {
+        let (mut plain, mut select) = (Vec::new(), Vec::new());
+        for (index, column) in columns.iter().enumerate() {
+            let name = format!("c{index}");
+            let (kind, value) = match column.capacity.takes {
+                Takes::Type(kind @ ColumnType::Decimal { precision, scale })
+                    if !is_sound_decimal(precision, scale, session.server) =>
+                {
+                    (ColumnType::Varchar(42), format!("CAST({name} AS {kind})"))
+                }
+                Takes::Type(kind) => (kind, name.clone()),
+                _ => return Err(Error::target(format!("column {} has a type that cannot be loaded", column.name))),
+            };
+            let (declared, _) = declare(kind, false, session.server);
+            plain.push(TableColumn { name, declared, nullable: true, ..TableColumn::default() });
+            select.push(value);
+        }
+        let table = SQL.temporary(RELAY);
+        session.execute(&SQL.create_temporary(&table, &plain))?;
+        Ok(Self { route: Route::new(session, &table, &plain)?, select: select.join(", ") })
+    }
+
+    fn insert(&self, session: &mut Session, batch: &RecordBatch, rows: &[usize]) -> Result<()> {
+        let columns = self.route.cells(batch);
+        for &row in rows {
+            // The driver gives a NULL parameter no type, or one that does not convert.
+            let is_null = |column: usize| batch.column(column).is_null(row);
+            let marks: Vec<_> = (0..columns.len()).map(|column| if is_null(column) { "NULL" } else { "?" }).collect();
+            let values = (0..columns.len()).filter(|&column| !is_null(column)).map(|column| columns[column](row));
+            let values: Vec<ColumnData<'_>> = values.collect();
+            session
+                .execute_with(&format!("INSERT INTO {} VALUES ({})", self.route.table, marks.join(", ")), &values)?;
+        }
+        Ok(())
+    }
+
+    fn empty_into(self, session: &mut Session, into: Bulk<'_>) -> Result<()> {
+        if into.is_shared {
+            // Two connections that each kept their bulk lock while they waited to insert would deadlock.
+            session.commit()?;
+            session.begin()?;
+        }
+        let relay = &self.route.table;
+        let select = format!("SELECT {} FROM {relay}", self.select);
+        if into.is_staging {
+            let names = SQL.list(into.columns.iter().map(|column| &column.name));
+            session.execute(&format!("INSERT INTO {} ({names}) {select}", SQL.table(into.table)))?;
+        } else {
+            let [relayed] = session.row(&format!("SELECT COUNT_BIG(*) FROM {relay}"), &[])?;
+            if relayed != insert_select(session, into.table, into.columns, &select)?.into() {
+                return Err(rows_dropped(into.table));
+            }
+        }
+        session.execute(&format!("DROP TABLE {relay}")).map(drop)
+    }
+}

@@ -1,0 +1,175 @@
+//! One connection, and the statements and transaction on it.
+
+use encoding_rs::Encoding;
+use tiberius::error::Error as DriverError;
+use tiberius::{ColumnData, ToSql};
+
+use super::login::{self, Client};
+use super::{cells, types};
+use crate::db::net::{Runtime, STATEMENT_LOCK_TIMEOUT};
+use crate::db::{Address, Dialect, Row, Value};
+use crate::{Control, Error, Result};
+
+/// A server's defaults, or a hook, could leave a failed statement's transaction open, hide counts or cut text silently.
+const OPTIONS: &str = "SET XACT_ABORT ON; SET NOCOUNT OFF; SET ANSI_WARNINGS ON; SET ARITHABORT ON";
+
+const SERVER: &str = "SELECT @@VERSION,
+    CAST(COLLATIONPROPERTY(CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS nvarchar(128)), 'CodePage') AS int),
+    CAST(COLLATIONPROPERTY(CAST(SERVERPROPERTY('Collation') AS nvarchar(128)), 'CodePage') AS int)";
+
+/// What differs between servers.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Server {
+    /// Babelfish for PostgreSQL, which speaks TDS and most of T-SQL.
+    pub is_babelfish: bool,
+    /// The code page of the database and of its temporary tables, if they have the same.
+    pub code_page: Option<&'static Encoding>,
+}
+
+pub(super) struct Session {
+    pub server: Server,
+    /// `None` once the connection can no longer be trusted. Closing it rolls back.
+    client: Option<Client>,
+    runtime: Runtime,
+    transaction: Transaction,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Transaction {
+    None,
+    Open,
+    /// The server may have rolled back, after which each statement would commit by itself.
+    Failed,
+}
+
+impl Session {
+    pub fn connect(address: &Address, control: &Control) -> Result<Self> {
+        let runtime = Runtime::new(control)?;
+        let client = Some(runtime.wait(login::connect(address))??);
+        let mut session = Self { server: Server::default(), client, runtime, transaction: Transaction::None };
+        let timeout = STATEMENT_LOCK_TIMEOUT.as_millis();
+        let setup = format!("{OPTIONS}; SET IMPLICIT_TRANSACTIONS OFF; SET LOCK_TIMEOUT {timeout}; {SERVER}");
+        let [version, database, temporary] = session.row(&setup, &[])?;
+        session.server = Server {
+            is_babelfish: version.text().is_some_and(|version| version.contains("Babelfish")),
+            code_page: database.int().filter(|_| database == temporary).and_then(types::code_page),
+        };
+        Ok(session)
+    }
+
+    /// Lends the client to work that leaves it out of step with the server if it fails.
+    pub fn lend<T>(&mut self, work: impl FnOnce(&mut Client, &Runtime) -> Result<T>) -> Result<T> {
+        if self.transaction == Transaction::Failed {
+            return Err(Error::target("SQL Server has ended the transaction, after an earlier error"));
+        }
+        let client = self.client.as_mut().ok_or_else(|| Error::target("the connection to SQL Server is closed"))?;
+        work(client, &self.runtime).inspect_err(|_| self.client = None)
+    }
+
+    /// Sends one request. The connection outlives a refusal, but its transaction does not.
+    fn request<T>(&mut self, send: impl AsyncFnOnce(&mut Client) -> tiberius::Result<T>) -> Result<T> {
+        let answer = self.lend(|client, runtime| match runtime.wait(send(client))? {
+            Err(error) if error.code().is_none() => Err(failure(error)),
+            answer => Ok(answer),
+        })?;
+        if answer.is_err() && self.transaction == Transaction::Open {
+            self.transaction = Transaction::Failed;
+        }
+        answer.map_err(failure)
+    }
+
+    /// The rows of all results. SQL without parameters goes as a batch, so its temporary tables and options last.
+    pub fn query(&mut self, sql: &str, params: &[Value]) -> Result<Vec<Row>> {
+        let params: Vec<_> = params.iter().map(cells::parameter).collect();
+        let params = borrow_all(&params);
+        let results = self.request(async |client| match params.as_slice() {
+            [] => client.simple_query(sql).await?.into_results().await,
+            params => client.query(Dialect::SqlServer.number_params(sql), params).await?.into_results().await,
+        })?;
+        results.into_iter().flatten().map(|row| row.into_iter().map(cells::value).collect()).collect()
+    }
+
+    /// The one row of a query.
+    pub fn row<const N: usize>(&mut self, sql: &str, params: &[Value]) -> Result<[Value; N]> {
+        self.rows(sql, params)?.pop().ok_or_else(unexpected)
+    }
+
+    pub fn rows<const N: usize>(&mut self, sql: &str, params: &[Value]) -> Result<Vec<[Value; N]>> {
+        self.query(sql, params)?.into_iter().map(|row| row.try_into().map_err(|_| unexpected())).collect()
+    }
+
+    /// Runs SQL, and counts the rows of its last statement, leaving out those of triggers.
+    pub fn execute(&mut self, sql: &str) -> Result<u64> {
+        self.request(async |client| client.simple_query(sql).await?.into_results().await)?;
+        let [rows, depth] = self.row(&format!("SELECT ROWCOUNT_BIG(), @@TRANCOUNT; {OPTIONS}"), &[])?;
+        if self.transaction == Transaction::Open && depth != Value::Int(1) {
+            self.transaction = Transaction::Failed;
+            return Err(Error::target(
+                "pre_sql and post_sql must not begin, commit or roll back the load's transaction",
+            ));
+        }
+        rows.int().map(i64::cast_unsigned).ok_or_else(unexpected)
+    }
+
+    /// Runs one statement in which every `?` is a parameter, and counts its rows.
+    pub fn execute_with(&mut self, sql: &str, params: &[ColumnData<'_>]) -> Result<u64> {
+        let sql = Dialect::SqlServer.number_params(sql);
+        Ok(self.request(async |client| client.execute(sql, &borrow_all(params)).await)?.total())
+    }
+
+    pub fn begin(&mut self) -> Result<()> {
+        self.query("BEGIN TRANSACTION", &[])?;
+        self.transaction = Transaction::Open;
+        Ok(())
+    }
+
+    pub fn commit(&mut self) -> Result<()> {
+        self.lend(|client, runtime| {
+            let commit = async { client.simple_query("COMMIT TRANSACTION").await?.into_results().await };
+            runtime.finish(commit).map_err(failure)
+        })?;
+        self.transaction = Transaction::None;
+        Ok(())
+    }
+
+    pub fn rollback(&mut self) -> Result<()> {
+        self.transaction = Transaction::None;
+        if self.client.is_some() {
+            self.query("IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION", &[])?;
+        }
+        Ok(())
+    }
+}
+
+fn borrow_all<'a>(params: &'a [ColumnData<'_>]) -> Vec<&'a dyn ToSql> {
+    params.iter().map(|param| param as &dyn ToSql).collect()
+}
+
+pub(super) fn unexpected() -> Error {
+    Error::target("SQL Server's answer has an unexpected form")
+}
+
+/// Both the server's words and the driver's can quote cells, so they go in the detail.
+pub(super) fn failure(error: DriverError) -> Error {
+    match error {
+        DriverError::Server(refusal) => {
+            let cause = match refusal.code() {
+                229 | 230 | 262 | 1088 | 2760 | 15151 => "a permission is missing, or the table or schema is",
+                511 | 1701 => "a row is wider than its 8,060 bytes",
+                515 => "a column does not take NULL",
+                547 => "a CHECK or FOREIGN KEY constraint is violated",
+                1105 | 9002 => "the database or its log is full",
+                1205 => "it was chosen to end a deadlock",
+                1222 => "another session held a lock for too long",
+                1505 | 2601 | 2627 => "a unique key is repeated",
+                1702 => "a table has at most 1,024 columns",
+                1944 | 1946 => "a key is longer than its 900 bytes",
+                3609 | 50_000.. => "a trigger or a hook raised an error",
+                _ => "a statement failed",
+            };
+            Error::target(format!("SQL Server error {}: {cause}", refusal.code())).with_detail(refusal.message())
+        }
+        DriverError::Io { message, .. } => Error::target(format!("the connection to SQL Server was lost: {message}")),
+        other => Error::target("the exchange with SQL Server failed").with_detail(other.to_string()),
+    }
+}
