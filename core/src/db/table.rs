@@ -32,7 +32,9 @@ impl TableName {
         let is_sound = parts.len() <= 2 && parts.iter().all(|part| !part.is_empty() && !part.contains('\0'));
         match parts.pop() {
             Some(name) if is_sound => Ok(Self { schema: parts.pop(), name }),
-            _ => Err(Error::spec(format!("table {text:?} must be `name` or `schema.name`; quote a part that has dots"))),
+            _ => {
+                Err(Error::spec(format!("table {text:?} must be `name` or `schema.name`; quote a part that has dots")))
+            }
         }
     }
 

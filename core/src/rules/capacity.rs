@@ -38,7 +38,10 @@ impl Capacity {
 pub(crate) enum Takes {
     Type(ColumnType),
     /// A decimal of more than 38 digits, or of no stated size. Values come as `Decimal128` of any scale up to `scale`.
-    WideDecimal { whole_digits: u32, scale: u32 },
+    WideDecimal {
+        whole_digits: u32,
+        scale: u32,
+    },
     /// No spec type fits, as with an array or a geometry. Such a column can only be left out.
     #[default]
     Nothing,

@@ -7,6 +7,8 @@ use jiff::Timestamp;
 use super::content::SharedBytes;
 use super::local::LocalFile;
 use super::once::Once;
+#[cfg(feature = "remote")]
+use super::remote::RemoteFile;
 use super::stamp::Stamp;
 use super::{Content, names};
 use crate::{Control, Error, Result};
@@ -21,6 +23,8 @@ pub(crate) struct Input {
 #[derive(Clone)]
 enum Origin {
     Local(LocalFile),
+    #[cfg(feature = "remote")]
+    Remote(RemoteFile),
     Memory(SharedBytes),
     Stream(Once),
 }
@@ -28,6 +32,11 @@ enum Origin {
 impl Input {
     pub(super) fn local(file: LocalFile) -> Self {
         Self { name: file.path.display().to_string(), origin: Origin::Local(file) }
+    }
+
+    #[cfg(feature = "remote")]
+    pub(super) fn remote(file: RemoteFile) -> Self {
+        Self { name: file.name(), origin: Origin::Remote(file) }
     }
 
     pub(super) fn memory(bytes: SharedBytes) -> Self {
@@ -60,6 +69,8 @@ impl Input {
     pub fn stamp(&self) -> Option<&Stamp> {
         match &self.origin {
             Origin::Local(file) => Some(&file.stamp),
+            #[cfg(feature = "remote")]
+            Origin::Remote(file) => Some(&file.stamp),
             Origin::Memory(_) | Origin::Stream(_) => None,
         }
     }
@@ -80,6 +91,8 @@ impl Input {
     pub fn open(&self) -> Result<Content> {
         match &self.origin {
             Origin::Local(file) => file.open().map(Content::File),
+            #[cfg(feature = "remote")]
+            Origin::Remote(file) => file.open().map(Content::Stream),
             Origin::Memory(bytes) => Ok(Content::Memory(bytes.clone())),
             Origin::Stream(stream) => stream.open(&self.name),
         }
@@ -101,12 +114,19 @@ impl Input {
                 Err(Error::source(format!("{} is on this machine, so archive_dir must be a folder here", self.name)))
             }
             Origin::Local(file) => Ok(file.move_into(Path::new(dir), names)?.display().to_string()),
+            #[cfg(feature = "remote")]
+            Origin::Remote(file) => file.move_into(dir, names),
             Origin::Memory(_) | Origin::Stream(_) => Err(Error::source(format!("{} is not a file", self.name))),
         }
     }
 
     /// Whether a list of reasons lies beside it, which marks it as a rejects file.
     pub(super) fn is_rejects(&self) -> bool {
-        matches!(&self.origin, Origin::Local(file) if file.has_companion())
+        match &self.origin {
+            Origin::Local(file) => file.has_companion(),
+            #[cfg(feature = "remote")]
+            Origin::Remote(file) => file.has_companion,
+            Origin::Memory(_) | Origin::Stream(_) => false,
+        }
     }
 }

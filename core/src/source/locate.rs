@@ -6,8 +6,19 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::local::{self, LocalFile};
+use super::names::WILDCARD_MARKS;
 use super::{Content, Input, Source, names};
 use crate::{Error, Result};
+
+/// What a path or a URL stands for.
+pub(super) enum Found {
+    File(Input),
+    /// The files of a folder or a glob, sorted. `pattern` holds no secret.
+    Matches {
+        pattern: String,
+        files: Vec<Input>,
+    },
+}
 
 /// The inputs that the sources stand for, in order, each file once. A source that stands for none is an error.
 pub(crate) fn locate(sources: Vec<Source>, mended: bool) -> Result<Vec<Input>> {
@@ -25,6 +36,28 @@ pub(crate) fn locate(sources: Vec<Source>, mended: bool) -> Result<Vec<Input>> {
     Ok(inputs)
 }
 
+/// The files that lie at a feed's path now, which may be none.
+pub(crate) fn waiting(path: &str) -> Result<Vec<Input>> {
+    if !is_url(path) && !path.contains(WILDCARD_MARKS) && Path::new(path).try_exists().is_ok_and(|exists| !exists) {
+        return Ok(Vec::new());
+    }
+    Ok(match find(path.into())? {
+        Found::File(input) => named(input, false).into_iter().filter(|input| !input.is_stream()).collect(),
+        Found::Matches { pattern, files } => chosen(files, &pattern, false),
+    })
+}
+
+/// Reaches a source and looks for its files, without reading any.
+pub(crate) fn ping(url: &str) -> Result<String> {
+    Ok(match find(url.into())? {
+        Found::File(input) => format!("{} can be reached", input.name()),
+        Found::Matches { pattern, files } => match chosen(files, &pattern, false).len() {
+            1 => format!("{pattern} can be reached, and has 1 file"),
+            count => format!("{pattern} can be reached, and has {count} files"),
+        },
+    })
+}
+
 /// Whether a path is on a server.
 pub(crate) fn is_url(path: &str) -> bool {
     path.split_once("://").is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric))
@@ -36,23 +69,37 @@ fn identity(input: &Input) -> Option<PathBuf> {
 }
 
 fn at_path(path: PathBuf, mended: bool) -> Result<Vec<Input>> {
+    match find(path)? {
+        Found::File(input) => Ok(vec![named(input, mended)?]),
+        Found::Matches { pattern, files } => Some(chosen(files, &pattern, mended))
+            .filter(|inputs| !inputs.is_empty())
+            .ok_or_else(|| Error::source(format!("no file to load matches {pattern}"))),
+    }
+}
+
+fn find(path: PathBuf) -> Result<Found> {
     let name = path.display().to_string();
     if name == "-" {
-        return Ok(vec![Input::stream("<stdin>", || Ok(Content::Stream(Box::new(io::stdin()))))]);
+        return Ok(Found::File(Input::stream("<stdin>", || Ok(Content::Stream(Box::new(io::stdin()))))));
+    }
+    if is_url(&name) {
+        #[cfg(feature = "remote")]
+        return super::remote::find(&name);
+        #[cfg(not(feature = "remote"))]
+        return Err(Error::spec("this build cannot read URLs; it needs the feature `remote`"));
     }
     match fs::metadata(&path) {
-        Ok(metadata) if metadata.is_dir() => {}
         Ok(metadata) if metadata.is_file() && !is_descriptor(&path) => {
-            return Ok(vec![named(Input::local(LocalFile::new(path, &metadata)), mended)?]);
+            Ok(Found::File(Input::local(LocalFile::new(path, &metadata))))
         }
-        Ok(_) => return Ok(vec![Input::stream(name, move || open_pipe(&path))]),
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied || !name.contains(['*', '?', '[']) => {
-            return Err(local::unreadable(&path, &error));
+        Ok(metadata) if !metadata.is_dir() => Ok(Found::File(Input::stream(name, move || open_pipe(&path)))),
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied || !name.contains(WILDCARD_MARKS) => {
+            Err(local::unreadable(&path, &error))
         }
-        Err(_) => {}
+        _ => {
+            Ok(Found::Matches { files: local::matching(&path)?.into_iter().map(Input::local).collect(), pattern: name })
+        }
     }
-    let inputs = chosen(local::matching(&path)?.into_iter().map(Input::local).collect(), &name, mended);
-    if inputs.is_empty() { Err(Error::source(format!("no file to load matches {name}"))) } else { Ok(inputs) }
 }
 
 fn is_descriptor(path: &Path) -> bool {
@@ -80,7 +127,7 @@ fn named(input: Input, mended: bool) -> Result<Input> {
 /// What a folder or a glob stands for, out of all that it matches.
 fn chosen(mut inputs: Vec<Input>, pattern: &str, mended: bool) -> Vec<Input> {
     let last = pattern.rsplit(std::path::is_separator).next().unwrap_or(pattern);
-    let wants_temporary = last.contains(['*', '?', '[']) && names::is_temporary(last);
+    let wants_temporary = last.contains(WILDCARD_MARKS) && names::is_temporary(last);
     inputs.retain(|input| {
         !names::is_companion(input.name()) && (wants_temporary || !names::is_temporary(input.file_name()))
     });

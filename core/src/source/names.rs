@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use glob::MatchOptions;
 use jiff::Timestamp;
 
-const COMPANION_SUFFIX: &str = ".errors.jsonl";
+pub(super) const COMPANION_SUFFIX: &str = ".errors.jsonl";
 const TEMPORARY_SUFFIXES: [&str; 9] =
     [".tmp", ".temp", ".part", ".partial", ".filepart", ".crdownload", ".download", ".swp", "~"];
 const COMPRESSED_SUFFIXES: [&str; 3] = [".gz", ".zst", ".zip"];
+
+/// The characters that make a path a glob.
+pub(super) const WILDCARD_MARKS: [char; 3] = ['*', '?', '['];
 
 /// As in a shell: `*` stays within a folder.
 pub(super) const WILDCARDS: MatchOptions =

@@ -1,0 +1,20 @@
+//! Telling a webhook how a load ended.
+
+use crate::{Report, Result};
+
+/// Posts the report, less the `errors`, which hold cells.
+#[cfg(feature = "remote")]
+pub(crate) fn send(url: &str, report: &Report) -> Result<()> {
+    const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(5);
+
+    let mut body = serde_json::json!(report);
+    if let Some(fields) = body.as_object_mut() {
+        fields.shift_remove("errors");
+    }
+    crate::source::post_json(url, &body.to_string(), TIMEOUT)
+}
+
+#[cfg(not(feature = "remote"))]
+pub(crate) fn send(_url: &str, _report: &Report) -> Result<()> {
+    Err(crate::Error::spec("this build cannot notify; it needs the feature `remote`"))
+}
