@@ -66,12 +66,14 @@ struct Failure {
     detail: Option<String>,
     location: Option<Location>,
     report: Option<Report>,
+    blames_rows: bool,
 }
 
 impl Error {
     /// An error of any kind.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Failure { kind, message: message.into(), detail: None, location: None, report: None }))
+        let (message, blames_rows) = (message.into(), kind == ErrorKind::Data);
+        Self(Box::new(Failure { kind, message, detail: None, location: None, report: None, blames_rows }))
     }
 
     pub(crate) fn data(message: impl Into<String>) -> Self {
@@ -94,6 +96,17 @@ impl Error {
     pub(crate) fn with_detail(mut self, detail: impl Into<String>) -> Self {
         self.0.detail = Some(detail.into());
         self
+    }
+
+    /// Says whether a server refused the rows themselves, as a constraint or a trigger does.
+    pub(crate) fn blaming_rows(mut self, blames_rows: bool) -> Self {
+        self.0.blames_rows = blames_rows;
+        self
+    }
+
+    /// Whether the same rows would be refused again, so that a retry is of no use.
+    pub(crate) fn blames_rows(&self) -> bool {
+        self.0.blames_rows
     }
 
     pub(crate) fn with_location(mut self, location: Location) -> Self {
