@@ -1,5 +1,7 @@
 //! Arrow batches to a target, all or nothing.
 
+pub(crate) mod file;
+
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
