@@ -4,12 +4,18 @@ mod database;
 mod dialect;
 #[cfg(feature = "mssql")]
 mod mssql;
+#[cfg(feature = "mysql")]
+mod mysql;
 #[cfg(feature = "net")]
 mod net;
 pub(crate) mod own_tables;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod table;
 mod target;
 mod value;
+#[cfg(any(feature = "postgres", feature = "mysql"))]
+mod wire;
 
 pub(crate) use database::{Bulk, Database, NextBatch, Swap, transaction};
 pub(crate) use dialect::Dialect;
@@ -24,12 +30,12 @@ pub(crate) fn connect(target: &Target, control: &Control) -> Result<Box<dyn Data
     match target {
         // #[cfg(feature = "sqlite")]
         // Target::Sqlite(path) => Ok(Box::new(sqlite::Sqlite::open(path, control)?)),
+        #[cfg(feature = "postgres")]
+        Target::Postgres(address) => Ok(Box::new(postgres::Postgres::connect(address, control)?)),
 
-        // #[cfg(feature = "postgres")]
-        // Target::Postgres(address) => Ok(Box::new(postgres::Postgres::connect(address, control)?)),
+        #[cfg(feature = "mysql")]
+        Target::MySql(address) => Ok(Box::new(mysql::MySql::connect(address, control)?)),
 
-        // #[cfg(feature = "mysql")]
-        // Target::MySql(address) => Ok(Box::new(mysql::MySql::connect(address, control)?)),
         #[cfg(feature = "mssql")]
         Target::SqlServer(address) => Ok(Box::new(mssql::SqlServer::connect(address, control)?)),
 

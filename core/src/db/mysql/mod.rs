@@ -1,0 +1,242 @@
+//! MySQL and MariaDB.
+
+mod bulk;
+mod connect;
+mod types;
+mod value;
+
+use std::time::Duration;
+
+use mysql_async::Conn;
+use mysql_async::prelude::Queryable;
+
+use super::net::{Runtime, STATEMENT_LOCK_TIMEOUT};
+use super::wire::refusal;
+use super::{Address, Bulk, Database, Dialect, NextBatch, Row, Swap, Table, TableName, Value};
+use crate::rules::Capacity;
+use crate::spec::ColumnType;
+use crate::workers::Workers;
+use crate::{Control, Error, Result};
+
+const SERVER: &str = "MySQL";
+const SQL: Dialect = Dialect::MySql;
+const MAX_NAME_CHARS: usize = 64;
+const MAX_STAGING_CONNECTIONS: usize = 4;
+const GOODBYE_TIMEOUT: Duration = Duration::from_millis(200);
+
+/// The server's own `sql_mode` could turn empty text into NULL, or a zero into the next number.
+const SESSION: &str = "SET NAMES utf8mb4, time_zone = '+00:00', autocommit = 1, sql_notes = 1, sql_safe_updates = 0,
+    sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'";
+
+/// Named locks are the whole server's, and ours are a database's.
+const LOCK_NAME: &str = "CONCAT(CRC32(COALESCE(DATABASE(), '')), ' ', ?)";
+
+const FIND_TABLE: &str = "
+    SELECT table_schema, table_name, engine, transactions
+    FROM information_schema.tables LEFT JOIN information_schema.engines USING (engine)
+    WHERE table_schema = ? AND table_name = ?";
+
+const TABLES: &str = "
+    SELECT table_name FROM information_schema.tables
+    WHERE table_schema = COALESCE(?, DATABASE()) AND LOCATE(?, table_name) = 1";
+
+const VIEWS: &str = "
+    SELECT CONCAT('view ', table_name) FROM information_schema.views WHERE LOCATE(?, view_definition)";
+
+const TRIGGERS: &str = "
+    SELECT CONCAT('trigger ', trigger_name) FROM information_schema.triggers
+    WHERE event_object_schema = ? AND event_object_table = ?";
+
+const FOREIGN_KEYS: &str = "
+    SELECT CONCAT('foreign key ', constraint_name) FROM information_schema.referential_constraints
+    WHERE (?, ?) IN ((constraint_schema, table_name), (unique_constraint_schema, referenced_table_name))";
+
+const CASCADES: &str = "
+    SELECT DISTINCT table_name FROM information_schema.referential_constraints
+    WHERE unique_constraint_schema = ? AND referenced_table_name = ? AND delete_rule NOT IN ('RESTRICT', 'NO ACTION')";
+
+pub(super) struct MySql {
+    /// Taken only by `drop`.
+    conn: Option<Conn>,
+    runtime: Runtime,
+    is_mariadb: bool,
+    takes_infile: bool,
+}
+
+impl MySql {
+    pub fn connect(address: &Address, control: &Control) -> Result<Self> {
+        let runtime = Runtime::new(control)?;
+        let conn = Some(connect::connect(address, &runtime)?);
+        let mut db = Self { conn, runtime, is_mariadb: false, takes_infile: false };
+        let seconds = STATEMENT_LOCK_TIMEOUT.as_secs();
+        db.run(&format!("{SESSION}, lock_wait_timeout = {seconds}, innodb_lock_wait_timeout = {seconds}"))?;
+        let facts = db.query("SELECT @@version LIKE '%MariaDB%', @@local_infile", &[])?;
+        (db.is_mariadb, db.takes_infile) = (facts[0][0].is_true(), facts[0][1].is_true());
+        Ok(db)
+    }
+
+    fn conn(&mut self) -> &mut Conn {
+        self.conn.as_mut().expect("open until dropped")
+    }
+
+    fn wait<T>(&mut self, work: impl AsyncFnOnce(&mut Conn) -> mysql_async::Result<T>) -> Result<T> {
+        self.runtime.wait(work(self.conn.as_mut().expect("open until dropped")))?.map_err(failure)
+    }
+
+    fn run(&mut self, sql: &str) -> Result<()> {
+        self.wait(async |conn| conn.query_drop(sql).await)
+    }
+
+    /// Runs a statement that publishes rows, deaf to cancellation.
+    fn finish(&mut self, sql: &str) -> Result<()> {
+        self.runtime.finish(self.conn.as_mut().expect("open until dropped").query_drop(sql)).map_err(failure)
+    }
+
+    fn texts(&mut self, query: &str, params: &[Value]) -> Result<Vec<String>> {
+        Ok(self.query(query, params)?.iter().filter_map(|row| row[0].text().map(str::to_owned)).collect())
+    }
+}
+
+/// The server logs a warning for each connection that ends without a goodbye.
+impl Drop for MySql {
+    fn drop(&mut self) {
+        if let Some(conn) = self.conn.take() {
+            self.runtime.finish(async { tokio::time::timeout(GOODBYE_TIMEOUT, conn.disconnect()).await.ok() });
+        }
+    }
+}
+
+impl Database for MySql {
+    fn dialect(&self) -> Dialect {
+        SQL
+    }
+
+    fn execute(&mut self, sql: &str, params: &[Value]) -> Result<u64> {
+        match params {
+            [] => self.run(sql),
+            _ => self.wait(async |conn| conn.exec_drop(sql, value::params(params)).await),
+        }?;
+        Ok(self.conn().affected_rows())
+    }
+
+    fn query(&mut self, sql: &str, params: &[Value]) -> Result<Vec<Row>> {
+        self.wait(async |conn| conn.exec_map(sql, value::params(params), value::row).await)
+    }
+
+    /// With autocommit off, a hook's DDL ends one transaction and starts the next, so no half load is kept.
+    fn begin(&mut self) -> Result<()> {
+        self.run("SET autocommit = 0")
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.finish("COMMIT; SET autocommit = 1")
+    }
+
+    fn rollback(&mut self) -> Result<()> {
+        self.run("ROLLBACK; SET autocommit = 1")
+    }
+
+    fn lock(&mut self, name: &str, wait: Duration) -> Result<bool> {
+        let sql = format!("SELECT GET_LOCK({LOCK_NAME}, {})", wait.as_secs_f64());
+        Ok(self.query(&sql, &[name.into()])?[0][0].is_true())
+    }
+
+    fn unlock(&mut self, name: &str) -> Result<()> {
+        self.query(&format!("SELECT RELEASE_LOCK({LOCK_NAME})"), &[name.into()]).map(drop)
+    }
+
+    fn resolve(&mut self, table: &TableName) -> Result<TableName> {
+        if table.name.chars().count() > MAX_NAME_CHARS {
+            return Err(Error::spec(format!("the name {table} is longer than MySQL's {MAX_NAME_CHARS} characters")));
+        }
+        let schema = match &table.schema {
+            Some(schema) => schema.clone(),
+            None => self.texts("SELECT DATABASE()", &[])?.pop().ok_or_else(|| {
+                Error::spec("no database is named; end the target in /DATABASE, or call the table DATABASE.TABLE")
+            })?,
+        };
+        let asked = TableName { schema: Some(schema), name: table.name.clone() };
+        let found = self.query(FIND_TABLE, &parts(&asked))?.pop();
+        Ok(match found.as_deref() {
+            Some([Value::Text(schema), Value::Text(name), ..]) => {
+                TableName { schema: Some(schema.clone()), name: name.clone() }
+            }
+            _ => asked,
+        })
+    }
+
+    fn describe(&mut self, table: &TableName) -> Result<Option<Table>> {
+        let Some(found) = self.query(FIND_TABLE, &parts(table))?.pop() else { return Ok(None) };
+        match (found[2].text(), found[3].text()) {
+            (_, Some("YES")) => {}
+            (None, _) => return Err(Error::target(format!("{table} is a view; name an ordinary table"))),
+            (Some(engine), _) => {
+                return Err(Error::target(format!(
+                    "{table} uses {engine}, which has no transactions to undo a failed load; convert it to InnoDB"
+                )));
+            }
+        }
+        let rows = self.query(types::COLUMNS, &parts(table))?;
+        Ok(Some(Table { columns: rows.iter().map(|row| types::column(row)).collect() }))
+    }
+
+    fn tables(&mut self, schema: Option<&str>, prefix: &str) -> Result<Vec<String>> {
+        self.texts(TABLES, &[schema.into(), prefix.into()])
+    }
+
+    fn column_type(&self, kind: ColumnType, in_key: bool) -> (String, Capacity) {
+        types::declare(kind, in_key, if self.is_mariadb { "utf8mb4_nopad_bin" } else { "utf8mb4_0900_bin" })
+    }
+
+    fn dependents(&mut self, table: &TableName) -> Result<Vec<String>> {
+        let views = self.texts(VIEWS, &[SQL.table(table).into()])?;
+        Ok([views, self.texts(FOREIGN_KEYS, &parts(table))?, self.texts(TRIGGERS, &parts(table))?].concat())
+    }
+
+    fn cascades(&mut self, table: &TableName) -> Result<Vec<String>> {
+        self.texts(CASCADES, &parts(table))
+    }
+
+    fn bulk_write(&mut self, into: Bulk<'_>, next: NextBatch<'_>) -> Result<u64> {
+        if self.takes_infile { self.load_data(into, next) } else { self.insert(into, next) }
+    }
+
+    fn staging_connections(&self, workers: &Workers) -> usize {
+        workers.threads().min(MAX_STAGING_CONNECTIONS)
+    }
+
+    /// Grants stay with a table's name, so they need no copying.
+    fn swap(&mut self, swaps: &[Swap]) -> Result<()> {
+        let (mut renames, mut retired) = (Vec::new(), Vec::new());
+        for Swap { staging, target, replaces, .. } in swaps {
+            if *replaces {
+                // Named as a staging table, so that the next load removes it if this one cannot.
+                let old = SQL.table(&staging.sibling(&format!("{}_old", staging.name)));
+                renames.push(format!("{} TO {old}", SQL.table(target)));
+                retired.push(old);
+            }
+            renames.push(format!("{} TO {}", SQL.table(staging), SQL.table(target)));
+        }
+        self.finish(&format!("RENAME TABLE {}", renames.join(", ")))?;
+        if !retired.is_empty() {
+            self.finish(&format!("DROP TABLE {}", retired.join(", "))).ok();
+        }
+        Ok(())
+    }
+}
+
+fn parts(table: &TableName) -> [Value; 2] {
+    [table.schema.clone().into(), table.name.as_str().into()]
+}
+
+/// The innermost error, without the headings that the driver puts around it.
+fn cause(error: &(dyn std::error::Error + 'static)) -> String {
+    error.source().map_or_else(|| error.to_string(), cause)
+}
+
+fn failure(error: mysql_async::Error) -> Error {
+    match error {
+        mysql_async::Error::Server(refused) => refusal(SERVER, &refused.state, refused.to_string()),
+        _ => Error::target(format!("the connection to {SERVER} failed: {}", cause(&error))),
+    }
+}
