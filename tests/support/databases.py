@@ -16,8 +16,6 @@ class Database:
     has_transactional_ddl = True
     #: A text type under which `a` and `A` are equal.
     caseless_text: str
-    #: What a client sends to commit.
-    commit_bytes = b"COMMIT"
     list_tables: str
 
     def connect(self):
@@ -38,6 +36,14 @@ class Database:
 
     def quote(self, name):
         return '"' + name.replace('"', '""') + '"'
+
+    def publishes(self, request, mode):
+        """Whether these bytes from a client would make rows permanent."""
+        return b"COMMIT" in request
+
+    def exactly(self, kind, column):
+        """An expression that gives the client all of a column's digits."""
+        return f"CAST({column} AS double precision)" if kind == "real" else column
 
     def stored(self, kind, value):
         """What the client returns for this value of a spec type."""
@@ -108,11 +114,17 @@ class OnServer(Database):
 
 class PostgreSQL(OnServer):
     caseless_text = "citext"
+    has_swapped = False
     list_tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
 
     def open(self):
         super().open().execute("CREATE EXTENSION citext")
         return self
+
+    def publishes(self, request, mode):
+        # The first commits of `replace` are its staging table's.
+        self.has_swapped |= b"RENAME" in request
+        return b"COMMIT" in request and (self.has_swapped or mode != "replace")
 
     def add_user(self, rights, table):
         self.execute(f"CREATE USER {self.guest} PASSWORD '{PASSWORD}'", f"GRANT {rights} ON {table} TO {self.guest}")
@@ -136,6 +148,12 @@ class MariaDB(OnServer):
     def add_user(self, rights, table):
         self.execute(f"GRANT {rights} ON {table} TO {self.guest} IDENTIFIED BY '{PASSWORD}'")
         return self.server.url(self.name, user=self.guest)
+
+    def publishes(self, request, mode):
+        return (b"RENAME" if mode == "replace" else b"COMMIT") in request
+
+    def exactly(self, kind, column):
+        return f"CAST({column} AS double)" if kind == "real" else column
 
     def stored(self, kind, value):
         match kind:

@@ -55,7 +55,7 @@ impl MySql {
             3819 | 4025 => "a constraint would be broken",
             _ => "a row would not be stored as it is",
         };
-        Err(Error::target(format!("{SERVER} refused: {cause} (code {code})")).with_detail(words))
+        Err(Error::target(format!("{SERVER} refused: {cause} (code {code})")).with_detail(words).blaming_rows(true))
     }
 }
 

@@ -25,9 +25,13 @@ const CAUSES: &[(&str, &str)] = &[
     ("P0", "a trigger or function raised an error"),
 ];
 
+/// The classes in which the rows are at fault, and not the moment.
+const ROW_FAULTS: [&str; 7] = ["21", "22", "23", "27", "44", "45", "P0"];
+
 /// The server's own words can quote cells, so the message is made from the SQLSTATE alone.
 pub(in crate::db) fn refusal(server: &str, sqlstate: &str, words: String) -> Error {
     let cause = CAUSES.iter().find(|(class, _)| sqlstate.starts_with(class));
     let cause = cause.map_or(String::new(), |(_, cause)| format!(": {cause}"));
-    Error::target(format!("{server} refused{cause} (SQLSTATE {sqlstate})")).with_detail(words)
+    let blames_rows = ROW_FAULTS.iter().any(|class| sqlstate.starts_with(class));
+    Error::target(format!("{server} refused{cause} (SQLSTATE {sqlstate})")).with_detail(words).blaming_rows(blames_rows)
 }
