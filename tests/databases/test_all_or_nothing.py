@@ -4,10 +4,11 @@ import time
 from contextlib import closing
 
 import pytest
+from support.databases import SERVERS
 from support.ledger import MODES, OLD, new_rows, outcome
 from support.proxy import Proxy
 
-SERVERS = ("postgresql", "mariadb", "mssql")
+
 ROWS = 10_000
 SPEC = {"batch_rows": 1000}
 

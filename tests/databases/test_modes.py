@@ -1,9 +1,10 @@
 """What each mode does to a table, and what it refuses to do."""
 
 import pytest
+from support.databases import SERVERS
 from support.ledger import COLUMNS, DEFINITION, KEYED_MODES, MODES, OLD, columns, new_rows, outcome
 
-SERVERS = ("postgresql", "mariadb", "mssql")
+
 
 
 @pytest.mark.parametrize("mode", MODES)

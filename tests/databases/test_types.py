@@ -6,9 +6,10 @@ from decimal import Decimal
 from uuid import UUID
 
 import pytest
+from support.databases import SERVERS
 from support.ledger import columns
 
-SERVERS = ("postgresql", "mariadb", "mssql")
+
 LARGEST_REAL = struct.unpack("<f", b"\xff\xff\x7f\x7f")[0]
 
 EXTREMES = {

@@ -5,6 +5,8 @@ from datetime import date, datetime
 
 from .servers import HOST, PASSWORD
 
+SERVERS = ("postgresql", "mariadb", "mssql")
+
 
 class Database:
     """What the behaviour suite needs of a database. A subclass holds all that is peculiar to its own."""

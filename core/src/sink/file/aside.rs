@@ -26,6 +26,8 @@ impl Aside {
         }
         // The lock marks the draft as in use. Where the file system has no locks, no draft counts as abandoned.
         let _ = draft.as_file().lock();
+        // The first write covers this byte, which says that the lock has been taken.
+        draft.as_file().set_len(1)?;
         Ok(Self { draft, destination })
     }
 

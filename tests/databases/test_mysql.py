@@ -1,0 +1,54 @@
+"""What is peculiar to MySQL and MariaDB."""
+
+import pytest
+from support.ledger import OLD, columns, new_rows
+
+pytestmark = pytest.mark.on("mariadb")
+
+
+def test_a_table_without_transactions_is_refused(db, ledger):
+    ledger.create()
+    db.execute("ALTER TABLE ledger ENGINE = MyISAM")
+    assert "InnoDB" in ledger.load(new_rows("append", 3), mode="append").report["message"]
+    assert ledger.rows() == OLD
+
+
+def test_a_mere_warning_rolls_back(db, ledger):
+    db.execute("CREATE TABLE ledger (flags set('a', 'b'))")
+    assert ledger.load([("a",), ("c",)], columns=columns(flags="text"), mode="append").code == 3
+    assert db.query("SELECT * FROM ledger") == []
+
+
+def test_the_servers_sql_mode_changes_no_value(db, ledger):
+    ledger.create([], "id int AUTO_INCREMENT PRIMARY KEY, name text, cents int, doubled int AS (cents * 2)")
+    db.execute("SET GLOBAL sql_mode = 'NO_BACKSLASH_ESCAPES,EMPTY_STRING_IS_NULL,PAD_CHAR_TO_FULL_LENGTH'")
+    try:
+        ledger.loaded([(0, "", 1), (5, "a\\\t\0", 2)], mode="append")
+    finally:
+        db.execute("SET GLOBAL sql_mode = DEFAULT")
+    assert db.query("SELECT * FROM ledger") == [(0, "", 1, 2), (5, "a\\\t\0", 2, 4)]
+
+
+def test_a_hook_that_commits_does_not_let_half_a_load_in(ledger):
+    ledger.create()
+    rows = [*new_rows("refill", 100), (999, "last", -1)]
+    assert ledger.load(rows, mode="refill", batch_rows=10, pre_sql=["CREATE TABLE notes (id int)"]).code == 3
+    assert ledger.rows() == OLD
+
+
+def test_no_local_file_is_ever_sent(db, ledger):
+    ledger.create()
+    hook = "LOAD DATA LOCAL INFILE 'ledger.csv' INTO TABLE ledger"
+    assert ledger.load(new_rows("append", 3), mode="append", post_sql=[hook]).code == 3
+    assert ledger.rows() == OLD
+
+
+def test_the_table_that_a_killed_swap_retired_is_removed(db, ledger):
+    db.execute(f"CREATE TABLE fastload_stage_{'0' * 32}_old (id int)")
+    ledger.loaded(OLD)
+    assert db.tables() == {"ledger"}
+
+
+def test_a_unix_socket(db, ledger):
+    ledger.loaded(OLD, to=f"{db.url}?socket={db.server.folder}/socket")
+    assert ledger.rows() == OLD
