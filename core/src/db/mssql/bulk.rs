@@ -9,12 +9,13 @@ use arrow_array::cast::AsArray;
 use tiberius::SqlBulkCopyOption::{CheckConstraints, FireTriggers, KeepIdentity, KeepNulls, TableLock};
 use tiberius::{BulkLoadRequest, ColumnData, TokenRow, TypeInfo, VarLenType};
 
+use super::SQL;
+use super::catalog::drops_repeated_keys;
 use super::cells::{Cells, cells};
 use super::login::Socket;
 use super::session::{Server, Session, failure};
 use super::types::{SOUND_NVARCHAR_UNITS, declare};
-use super::{SQL, insert_select};
-use crate::db::{Bulk, NextBatch, TableColumn, TableName};
+use crate::db::{Bulk, Generated, NextBatch, TableColumn, TableName};
 use crate::rules::{Charset, Takes};
 use crate::spec::ColumnType;
 use crate::{Error, Result};
@@ -33,7 +34,7 @@ pub(super) fn write(session: &mut Session, into: Bulk<'_>, next: NextBatch<'_>) 
             None => Relay::open(&mut relay, session, into.columns).map(|relay| &relay.route)?,
         };
         let Copied { sent, counted, oversized } = route.copy(session, next)?;
-        if !into.is_staging && !counted.contains(&sent) {
+        if !counted.contains(&sent) && drops_repeated_keys(session, into.table)? {
             return Err(rows_dropped(into.table));
         }
         rows += sent;
@@ -47,8 +48,31 @@ pub(super) fn write(session: &mut Session, into: Bulk<'_>, next: NextBatch<'_>) 
     Ok(rows)
 }
 
+pub(super) fn insert_select(
+    session: &mut Session,
+    into: &TableName,
+    columns: &[TableColumn],
+    select: &str,
+) -> Result<u64> {
+    let (table, names) = (SQL.table(into), SQL.list(columns.iter().map(|column| &column.name)));
+    let mut expected = None;
+    if drops_repeated_keys(session, into)? {
+        expected = Some(session.row(&format!("SELECT COUNT_BIG(*) FROM ({select}) AS selected"), &[])?);
+    }
+    let has_identity = columns.iter().any(|column| column.generated == Some(Generated::Identity));
+    if has_identity {
+        session.execute(&format!("SET IDENTITY_INSERT {table} ON"))?;
+    }
+    let rows = session.execute(&format!("INSERT INTO {table} WITH (TABLOCK) ({names}) {select}"))?;
+    if has_identity {
+        session.execute(&format!("SET IDENTITY_INSERT {table} OFF"))?;
+    }
+    if expected.is_some_and(|expected| expected != [rows.into()]) { Err(rows_dropped(into)) } else { Ok(rows) }
+}
+
 fn rows_dropped(table: &TableName) -> Error {
     Error::target(format!("{table} took fewer rows than were sent; an index with IGNORE_DUP_KEY drops repeated keys"))
+        .blaming_rows(true)
 }
 
 /// A table's quoted names, and its types as the driver will learn them.
@@ -126,8 +150,8 @@ impl Route {
         for index in (0..batch.num_rows()).filter(|index| left_out.binary_search(index).is_err()) {
             let mut row = TokenRow::with_capacity(columns.len());
             columns.iter().for_each(|cell| row.push(cell(index)));
-            // SAFETY: the signature asks that borrowed text outlive the request, but `send` consumes the row, encodes it
-            // into a buffer of its own and keeps nothing else. Cargo.toml pins the version that was read for this.
+            // SAFETY: the signature asks that borrowed text outlive the request, but `send` consumes the row, encodes
+            // it into a buffer of its own and keeps nothing else. Cargo.toml pins the version of which this is known.
             let row = unsafe { std::mem::transmute::<TokenRow<'_>, TokenRow<'a>>(row) };
             request.send(row).await?;
         }
@@ -206,7 +230,7 @@ impl Relay {
                 Takes::Type(kind @ ColumnType::Decimal { precision, scale })
                     if !is_sound_decimal(precision, scale, session.server) =>
                 {
-                    (ColumnType::Varchar(42), format!("CAST({name} AS {kind})"))
+                    (ColumnType::Varchar(42), format!("CAST({name} AS {kind}) AS {name}"))
                 }
                 Takes::Type(kind) => (kind, name.clone()),
                 _ => return Err(Error::target(format!("column {} has a type that cannot be loaded", column.name))),
@@ -242,15 +266,7 @@ impl Relay {
         }
         let relay = &self.route.table;
         let select = format!("SELECT {} FROM {relay}", self.select);
-        if into.is_staging {
-            let names = SQL.list(into.columns.iter().map(|column| &column.name));
-            session.execute(&format!("INSERT INTO {} ({names}) {select}", SQL.table(into.table)))?;
-        } else {
-            let [relayed] = session.row(&format!("SELECT COUNT_BIG(*) FROM {relay}"), &[])?;
-            if relayed != insert_select(session, into.table, into.columns, &select)?.into() {
-                return Err(rows_dropped(into.table));
-            }
-        }
+        insert_select(session, into.table, into.columns, &select)?;
         session.execute(&format!("DROP TABLE {relay}")).map(drop)
     }
 }

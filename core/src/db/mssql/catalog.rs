@@ -54,7 +54,7 @@ pub(super) fn describe(session: &mut Session, table: &TableName) -> Result<Optio
             scale: scale.int()?.try_into().ok()?,
             collation: collation.text(),
             code_page: page.int(),
-            is_ansi_padded: padded.is_true(),
+            is_ansi_padded: padded.is_true() || session.server.is_babelfish,
         };
         // `timestamp` is the catalog's name for `rowversion`.
         let is_computed = computed.is_true() || always.is_true() || sql_type.name == "timestamp";
@@ -109,17 +109,30 @@ pub(super) fn cascades(session: &mut Session, table: &TableName) -> Result<Vec<S
     texts(session, sql, &quoted(table))
 }
 
+/// Whether an index has `IGNORE_DUP_KEY`, under which an insert succeeds without some of its rows.
+pub(super) fn drops_repeated_keys(session: &mut Session, table: &TableName) -> Result<bool> {
+    let sql = "SELECT 1 FROM sys.indexes WHERE object_id = OBJECT_ID(?) AND ignore_dup_key = 1";
+    Ok(!session.query(sql, &quoted(table))?.is_empty())
+}
+
 /// The statements that give `heir` the permissions set on `table`, and on the columns that both have.
 pub(super) fn permissions(session: &mut Session, table: &TableName, heir: &TableName) -> Result<Vec<String>> {
-    // A column's permission is an exception to the table's, and so comes after it.
-    let sql = "SELECT state, permission_name, USER_NAME(grantee_principal_id), COL_NAME(major_id, minor_id)
-        FROM sys.database_permissions WHERE class = 1 AND major_id = OBJECT_ID(?)
-        AND (minor_id = 0 OR COLUMNPROPERTY(OBJECT_ID(?), COL_NAME(major_id, minor_id), 'ColumnId') IS NOT NULL)
-        ORDER BY minor_id";
+    let query = if session.server.is_babelfish {
+        "SELECT IIF(CAST(p.is_grantable AS int) = 1, 'W', 'G'), p.privilege_type,
+            IIF(p.grantee = 0, 'public', USER_NAME(CAST(p.grantee AS int))), NULL
+        FROM pg_catalog.pg_class c CROSS APPLY pg_catalog.aclexplode(c.relacl) p
+        WHERE c.oid = @id AND p.grantee <> c.relowner AND p.privilege_type NOT IN ('TRUNCATE', 'TRIGGER')"
+    } else {
+        // A column's permission is an exception to the table's, and so comes after it.
+        "SELECT state, permission_name, USER_NAME(grantee_principal_id), COL_NAME(@id, minor_id)
+        FROM sys.database_permissions WHERE class = 1 AND major_id = @id
+        AND (minor_id = 0 OR COLUMNPROPERTY(@heir, COL_NAME(@id, minor_id), 'ColumnId') IS NOT NULL) ORDER BY minor_id"
+    };
+    let sql = format!("DECLARE @id int = OBJECT_ID(?), @heir int = OBJECT_ID(?); {query}");
     let statement = |[state, permission, grantee, column]: &[Value; 4]| {
         let column = column.text().map(|name| format!(" ({})", SQL.quote(name))).unwrap_or_default();
         let (permission, grantee) = (permission.text()?, SQL.quote(grantee.text()?));
-        let what = format!("{permission} ON OBJECT::{}{column} TO {grantee}", SQL.table(heir));
+        let what = format!("{permission} ON {}{column} TO {grantee}", SQL.table(heir));
         Some(match state.text()?.trim() {
             "G" => format!("GRANT {what}"),
             "W" => format!("GRANT {what} WITH GRANT OPTION"),
@@ -127,7 +140,7 @@ pub(super) fn permissions(session: &mut Session, table: &TableName, heir: &Table
             _ => format!("REVOKE {what} CASCADE"),
         })
     };
-    let found = session.rows(sql, &[quoted(table), quoted(heir)].concat())?;
+    let found = session.rows(&sql, &[quoted(table), quoted(heir)].concat())?;
     found.iter().map(statement).collect::<Option<_>>().ok_or_else(unexpected)
 }
 

@@ -11,7 +11,7 @@ mod types;
 use std::time::Duration;
 
 use self::session::Session;
-use super::{Address, Bulk, Database, Dialect, Generated, NextBatch, Row, Swap, Table, TableColumn, TableName, Value};
+use super::{Address, Bulk, Database, Dialect, NextBatch, Row, Swap, Table, TableColumn, TableName, Value};
 use crate::rules::Capacity;
 use crate::spec::ColumnType;
 use crate::workers::Workers;
@@ -60,7 +60,8 @@ impl Database for SqlServer {
 
     fn lock(&mut self, name: &str, wait: Duration) -> Result<bool> {
         let sql = "DECLARE @outcome int;
-            EXEC @outcome = sp_getapplock @Resource = ?, @LockMode = 'Exclusive', @LockOwner = 'Session', @LockTimeout = ?;
+            EXEC @outcome = sp_getapplock @Resource = ?, @LockMode = 'Exclusive', @LockOwner = 'Session',
+                @LockTimeout = ?;
             SELECT @outcome";
         let millis = Value::Int(wait.as_millis().min(i32::MAX as u128) as i64);
         match self.0.row(sql, &[name.into(), millis])? {
@@ -134,18 +135,6 @@ impl Database for SqlServer {
     }
 
     fn insert_select(&mut self, table: &TableName, columns: &[TableColumn], select: &str) -> Result<u64> {
-        insert_select(&mut self.0, table, columns, select)
+        bulk::insert_select(&mut self.0, table, columns, select)
     }
-}
-
-fn insert_select(session: &mut Session, table: &TableName, columns: &[TableColumn], select: &str) -> Result<u64> {
-    let (table, names) = (SQL.table(table), SQL.list(columns.iter().map(|column| &column.name)));
-    let insert = format!("INSERT INTO {table} WITH (TABLOCK) ({names}) {select}");
-    if columns.iter().all(|column| column.generated != Some(Generated::Identity)) {
-        return session.execute(&insert);
-    }
-    session.execute(&format!("SET IDENTITY_INSERT {table} ON"))?;
-    let rows = session.execute(&insert)?;
-    session.execute(&format!("SET IDENTITY_INSERT {table} OFF"))?;
-    Ok(rows)
 }

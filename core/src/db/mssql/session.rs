@@ -17,6 +17,9 @@ const SERVER: &str = "SELECT @@VERSION,
     CAST(COLLATIONPROPERTY(CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS nvarchar(128)), 'CodePage') AS int),
     CAST(COLLATIONPROPERTY(CAST(SERVERPROPERTY('Collation') AS nvarchar(128)), 'CodePage') AS int)";
 
+/// Babelfish's number for an error that has none in SQL Server.
+const BABELFISH_OTHER: u32 = 33_557_097;
+
 /// What differs between servers.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Server {
@@ -153,21 +156,24 @@ pub(super) fn unexpected() -> Error {
 pub(super) fn failure(error: DriverError) -> Error {
     match error {
         DriverError::Server(refusal) => {
-            let cause = match refusal.code() {
-                229 | 230 | 262 | 1088 | 2760 | 15151 => "a permission is missing, or the table or schema is",
-                511 | 1701 => "a row is wider than its 8,060 bytes",
-                515 => "a column does not take NULL",
-                547 => "a CHECK or FOREIGN KEY constraint is violated",
-                1105 | 9002 => "the database or its log is full",
-                1205 => "it was chosen to end a deadlock",
-                1222 => "another session held a lock for too long",
-                1505 | 2601 | 2627 => "a unique key is repeated",
-                1702 => "a table has at most 1,024 columns",
-                1944 | 1946 => "a key is longer than its 900 bytes",
-                3609 | 50_000.. => "a trigger or a hook raised an error",
-                _ => "a statement failed",
+            let (cause, blames_rows) = match refusal.code() {
+                511 | 1701 => ("a row is wider than its 8,060 bytes", true),
+                515 => ("a column does not take NULL", true),
+                547 => ("a CHECK or FOREIGN KEY constraint is violated", true),
+                1505 | 2601 | 2627 => ("a unique key is repeated", true),
+                1944 | 1946 => ("a key is longer than its 900 bytes", true),
+                2628 | 8152 => ("a value is too long for its column", true),
+                9400..=9465 => ("a value is not well-formed XML", true),
+                3609 | 50_000..BABELFISH_OTHER => ("a trigger or a hook raised an error", true),
+                229 | 230 | 262 | 1088 | 2760 | 15151 => ("a permission is missing, or a table or schema is", false),
+                1105 | 9002 => ("the database or its log is full", false),
+                1205 => ("the load was chosen to end a deadlock", false),
+                1222 => ("another session held a lock for too long", false),
+                1702 => ("a table has at most 1,024 columns", false),
+                _ => ("a statement failed", false),
             };
-            Error::target(format!("SQL Server error {}: {cause}", refusal.code())).with_detail(refusal.message())
+            let message = format!("SQL Server error {}: {cause}", refusal.code());
+            Error::target(message).with_detail(refusal.message()).blaming_rows(blames_rows)
         }
         DriverError::Io { message, .. } => Error::target(format!("the connection to SQL Server was lost: {message}")),
         other => Error::target("the exchange with SQL Server failed").with_detail(other.to_string()),
