@@ -1,0 +1,102 @@
+"""Reaching a server: connection strings, encryption, redirects and tokens."""
+
+import ssl
+
+import pytest
+from support.servers import make_certificates
+from support.tds import Listener
+
+
+@pytest.fixture(scope="module")
+def certificates(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("certificates")
+    make_certificates(folder)
+    return folder
+
+
+@pytest.fixture
+def tls(certificates):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.maximum_version = ssl.TLSVersion.TLSv1_2  # TLS 1.3 needs TDS 8
+    context.load_cert_chain(certificates / "server.pem", certificates / "server.key")
+    return context
+
+
+@pytest.fixture
+def secure(tls):
+    with Listener(tls=tls) as listener:
+        yield listener
+
+
+def test_an_ado_string_logs_in(fastload, listener):
+    listener.password = "p;é'\"ss"
+    target = f"Data Source=tcp:127.0.0.1,{listener.port};Initial Catalog=sales;UID=loader;Password='p;é''\"ss'"
+    result = fastload("ping", target + ";Encrypt=disable")
+    assert result.code == 0, result.err
+    assert [(login.database, login.application) for login in listener.logins] == [("sales", "fastload")]
+
+
+def test_a_port_wins_over_an_instance(fastload, listener):
+    target = rf"Server=127.0.0.1\reports,{listener.port};User Id=loader;Password=hunter2;Encrypt=disable"
+    assert fastload("ping", target).code == 0
+
+
+def test_a_server_that_cannot_encrypt_gets_no_password(fastload, listener):
+    result = fastload("ping", listener.url(""))
+    assert (result.code, listener.logins) == (3, [])
+    assert "encryption" in result.err
+
+
+@pytest.mark.parametrize("settings", ["", "encrypt=false", "trustServerCertificateCA={ca}"])
+def test_an_unknown_authority_or_another_name_gets_no_password(fastload, secure, certificates, settings):
+    result = fastload("ping", secure.url(settings.format(ca=certificates / "ca.pem")))
+    assert (result.code, secure.logins) == (3, [])
+    assert "TrustServerCertificate" in result.err
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "trustServerCertificate=true",
+        "trustServerCertificate=true&encrypt=false",
+        "trustServerCertificateCA={ca}&hostNameInCertificate=localhost",
+    ],
+)
+def test_a_trusted_server_takes_a_load(load, secure, certificates, settings):
+    rows = [(number,) for number in range(5000)]
+    result = load(secure.url(settings.format(ca=certificates / "ca.pem")), {"id": "int"}, rows)
+    assert result.code == 0, result.report
+    assert {login.encrypted for login in secure.logins} == {True}
+    assert sorted(row for copy in secure.copies for row in copy.rows) == rows
+
+
+def test_a_redirect_is_followed_with_the_access_token(load, secure, tls, certificates):
+    with Listener(tls=tls, redirect=secure.port) as gateway:
+        target = f"Server=localhost,{gateway.port};AccessToken=ey.secret;TrustServerCertificateCA={certificates}/ca.pem"
+        result = load(target, {"id": "int"}, [[1]])
+    assert (gateway.statements, [copy.rows for copy in secure.copies]) == ([], [[(1,)]])
+    assert {login.access_token for login in secure.logins} == {"ey.secret"}
+    assert "ey.secret" not in result.out + result.err
+
+
+def test_endless_redirects_end(fastload, listener):
+    listener.redirect = listener.port
+    assert fastload("ping", listener.url()).code == 3
+    assert len(listener.logins) == 4
+
+
+@pytest.mark.parametrize(
+    ("target", "code"),
+    [
+        ("mssql://loader:hunter2@127.0.0.1:{port}/sales?encrypt=disable", 0),
+        ("sqlserver://127.0.0.1:{port};user=loader;password=hunter2;encrypt=disable", 0),
+        ("mssql://nobody:hunter2@127.0.0.1:{port}/sales?encrypt=disable", 3),
+        ("Server=127.0.0.1,{port};User=loader;Password=x;hunter2=y", 2),
+        ("Server=127.0.0.1,{port};User=loader;Password='hunter2", 2),
+        ("mssql://loader:1/hunter2@127.0.0.1:{port}/sales", 2),
+    ],
+)
+def test_the_password_is_never_shown(load, listener, target, code):
+    result = load(target.format(port=listener.port), {"id": "int"}, [[1]], audit=True)
+    assert result.code == code, result.report
+    assert "hunter2" not in result.out + result.err + repr(listener.statements)

@@ -1,0 +1,5 @@
+"""A TDS listener for tests: it answers the few statements of a load, and decodes or discards its bulk stream."""
+
+from .listener import Listener
+
+__all__ = ["Listener"]
