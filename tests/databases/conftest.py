@@ -1,13 +1,14 @@
 """Runs each test that takes `db` or `ledger` on every database. `@pytest.mark.on(...)` names fewer."""
 
-import os
 from contextlib import closing
 
 import pytest
-from support import databases, servers
+from support import databases, servers, sql_server
 from support.ledger import Ledger
 
-KINDS = ["sqlite", "postgresql", "mariadb"] + (["mssql"] if os.environ.get("FASTLOAD_TEST_MSSQL_URL") else [])
+KINDS = ["sqlite", "postgresql", "mariadb"] + (["mssql"] if sql_server.URL else [])
+
+collect_ignore = [] if sql_server.URL else ["test_sql_server.py"]
 
 
 def pytest_generate_tests(metafunc):
@@ -45,6 +46,11 @@ def postgresql(postgresql_server):
 @pytest.fixture
 def mariadb(mariadb_server):
     return databases.MariaDB(mariadb_server)
+
+
+@pytest.fixture
+def mssql():
+    return sql_server.SqlServer()
 
 
 @pytest.fixture
