@@ -1,7 +1,24 @@
 //! What the user declares about a file and its table.
 
+mod check;
+mod column;
 mod column_type;
+mod deserializer;
+mod document;
+mod file;
 mod model;
+mod parse;
+mod resolve;
+mod suggest;
+mod variables;
 
+#[cfg(test)]
+mod tests;
+
+pub(crate) use column::ValuePart;
+pub use column::{Column, Literal, OnInvalid};
 pub use column_type::ColumnType;
-pub use model::*;
+pub(crate) use document::Document;
+pub use file::{Encoding, ExtraColumns, FileSpec, Format, MissingColumns, Sheet, ShortRows};
+pub use model::{MAX_COLUMNS, Mode, Spec};
+pub(crate) use suggest::nearest;
