@@ -42,6 +42,11 @@ pub(crate) enum Takes {
         whole_digits: u32,
         scale: u32,
     },
+    /// A SQLite column that stores an integer, a float, text or a blob alike. With `numeric_affinity`, it turns text that
+    /// looks like a number into one.
+    AnyStorageClass {
+        numeric_affinity: bool,
+    },
     /// No spec type fits, as with an array or a geometry. Such a column can only be left out.
     #[default]
     Nothing,

@@ -1,8 +1,10 @@
 //! Checks on Arrow batches, shared by text, sheets and Arrow input.
 
 mod capacity;
+mod fit;
 
 pub(crate) use capacity::{Capacity, Charset, Length, Takes, Tick};
+pub(crate) use fit::{Fit, storage_class};
 
 use std::sync::Arc;
 
