@@ -109,6 +109,12 @@ impl Error {
         self.0.blames_rows
     }
 
+    /// Puts what was being done in front of the message.
+    pub(crate) fn within(mut self, context: &str) -> Self {
+        self.0.message = format!("{context}: {}", self.0.message);
+        self
+    }
+
     pub(crate) fn with_location(mut self, location: Location) -> Self {
         self.0.location = Some(location);
         self

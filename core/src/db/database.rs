@@ -125,6 +125,12 @@ pub(crate) trait Database: Send {
     }
 }
 
+/// How long a load waits for another load of its table: `FASTLOAD_LOCK_WAIT` seconds, by default ten minutes.
+pub(crate) fn lock_wait() -> Duration {
+    let stated = std::env::var("FASTLOAD_LOCK_WAIT").ok().and_then(|seconds| seconds.parse::<u32>().ok());
+    Duration::from_secs(stated.unwrap_or(600).into())
+}
+
 /// Does `work` in a transaction of its own.
 pub(crate) fn transaction<T>(db: &mut dyn Database, work: impl FnOnce(&mut dyn Database) -> Result<T>) -> Result<T> {
     db.begin()?;

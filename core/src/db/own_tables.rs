@@ -42,6 +42,8 @@ fn create_loads(db: &mut dyn Database) -> Result<()> {
         ("status", Varchar(16)),
         ("error_kind", Varchar(16)),
         ("message", Text),
+        ("to_archive", Int),
+        ("archived_to", Text),
     ];
     if create(db, "fastload_loads", &columns, &["load_id", "file_number"])? {
         db.execute("CREATE INDEX fastload_loads_by_table ON fastload_loads (table_key, table_load)", &[])?;
@@ -70,11 +72,7 @@ pub(crate) fn ensure(db: &mut dyn Database) -> Result<()> {
 
 /// How many migrations have run: 0 where fastload has no tables. A newer format is refused.
 pub(crate) fn version(db: &mut dyn Database) -> Result<usize> {
-    if !exists(db, FORMAT)? {
-        return Ok(0);
-    }
-    let rows = db.query(&format!("SELECT MAX(version) FROM {FORMAT}"), &[])?;
-    let version = rows.first().and_then(|row| row[0].int()).unwrap_or(0) as usize;
+    let version = stored_version(db)?;
     if version > MIGRATIONS.len() {
         return Err(Error::target(format!(
             "fastload's tables here have format {version}, newer than the {} that this program knows; upgrade fastload",
@@ -82,6 +80,19 @@ pub(crate) fn version(db: &mut dyn Database) -> Result<usize> {
         )));
     }
     Ok(version)
+}
+
+/// Whether a later fastload has migrated the tables.
+pub(crate) fn are_newer(db: &mut dyn Database) -> bool {
+    stored_version(db).is_ok_and(|version| version > MIGRATIONS.len())
+}
+
+fn stored_version(db: &mut dyn Database) -> Result<usize> {
+    if !exists(db, FORMAT)? {
+        return Ok(0);
+    }
+    let rows = db.query(&format!("SELECT MAX(version) FROM {FORMAT}"), &[])?;
+    Ok(rows.first().and_then(|row| row[0].int()).unwrap_or(0) as usize)
 }
 
 pub(crate) fn exists(db: &mut dyn Database, name: &str) -> Result<bool> {

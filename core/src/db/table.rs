@@ -38,6 +38,12 @@ impl TableName {
         }
     }
 
+    /// A short, plain stand-in for a resolved name, in the names of locks and staging tables and in the audit table.
+    pub fn key(&self) -> String {
+        let name = format!("{}\0{}", self.schema.as_deref().unwrap_or_default(), self.name);
+        format!("{:024x}", twox_hash::XxHash3_128::oneshot(name.as_bytes()) >> 32)
+    }
+
     /// Another table of the same schema.
     pub fn sibling(&self, name: &str) -> Self {
         Self { schema: self.schema.clone(), name: name.to_owned() }

@@ -59,6 +59,10 @@ impl Target {
         })
     }
 
+    pub fn is_database(&self) -> bool {
+        !matches!(self, Self::Parquet(_) | Self::Arrow(_))
+    }
+
     /// A database in memory would report rows as loaded and then lose them.
     fn sqlite(path: &str) -> Option<Self> {
         (!path.is_empty() && path != ":memory:" && !path.contains('?')).then(|| Self::Sqlite(path.into()))
