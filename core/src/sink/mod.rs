@@ -1,6 +1,14 @@
 //! Arrow batches to a target, all or nothing.
 
+mod columns;
+mod database;
 pub(crate) mod file;
+mod keyed;
+mod locks;
+mod parallel;
+
+pub(crate) use database::DatabaseSink;
+pub(crate) use locks::{lock_tables, table_of};
 
 use std::sync::Arc;
 
@@ -27,7 +35,7 @@ pub(crate) type Batches<'a> = &'a mut dyn FnMut() -> Result<Option<Batch>>;
 pub(crate) struct Written {
     /// Rows taken from the input.
     pub rows: u64,
-    /// The table did not exist, or was empty and in `create` mode.
+    /// No earlier row is left in the table.
     pub is_new: bool,
     pub inserted: Option<u64>,
     pub updated: Option<u64>,
@@ -46,5 +54,7 @@ pub(crate) trait Sink {
     fn publish(&mut self) -> Result<()>;
 
     /// After any failure, leaves the target as it was.
-    fn abort(&mut self);
+    fn abort(self)
+    where
+        Self: Sized;
 }

@@ -120,7 +120,7 @@ impl Sink for FileSink {
         draft.aside.publish(draft.overwrites).map_err(self.failure())
     }
 
-    fn abort(&mut self) {
-        self.draft = None;
+    fn abort(self) {
+        drop(self.draft);
     }
 }
