@@ -2,6 +2,11 @@ from functools import partial
 
 import pytest
 import support
+from support import sql_server
+
+
+def pytest_report_header():
+    return sql_server.report_header()
 
 
 @pytest.fixture
