@@ -56,9 +56,17 @@ impl<T: Send + 'static> Ordered<T> {
         Self { workers: workers.clone(), pending: VecDeque::new() }
     }
 
+    /// Enough jobs that no thread runs out while the oldest is awaited.
+    pub fn capacity(&self) -> usize {
+        match self.workers.threads() {
+            1 => 1,
+            threads => 2 * threads,
+        }
+    }
+
     /// Whether every thread has work. Popping before pushing more is what keeps memory flat.
     pub fn is_full(&self) -> bool {
-        self.pending.len() > 2 * (self.workers.threads() - 1) + usize::from(self.workers.threads() > 1)
+        self.pending.len() >= self.capacity()
     }
 
     pub fn push(&mut self, job: impl FnOnce() -> T + Send + 'static) {

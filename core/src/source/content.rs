@@ -1,11 +1,13 @@
 //! What a caller can load from, and what that becomes once it is opened.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow_array::RecordBatchReader;
+
+use crate::{Error, Result};
 
 /// Bytes in memory that several threads may read.
 pub(crate) type SharedBytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
@@ -40,4 +42,22 @@ pub(crate) enum Content {
     Memory(SharedBytes),
     Stream(Box<dyn Read + Send>),
     Arrow(Box<dyn RecordBatchReader + Send>),
+}
+
+impl Content {
+    pub fn into_reader(self) -> Result<Box<dyn Read + Send>> {
+        /// `Cursor` needs the bytes themselves to be `AsRef`.
+        struct Bytes(SharedBytes);
+        impl AsRef<[u8]> for Bytes {
+            fn as_ref(&self) -> &[u8] {
+                (*self.0).as_ref()
+            }
+        }
+        match self {
+            Self::File(file) => Ok(Box::new(file)),
+            Self::Memory(bytes) => Ok(Box::new(Cursor::new(Bytes(bytes)))),
+            Self::Stream(reader) => Ok(reader),
+            Self::Arrow(_) => Err(Error::spec("an Arrow source has rows, not bytes")),
+        }
+    }
 }

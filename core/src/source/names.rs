@@ -35,7 +35,7 @@ pub(super) fn is_temporary(name: &str) -> bool {
 }
 
 /// The names to try in an archive: `payments_2025-01-15T14-30-00.txt`, then the same with `_2`, `_3` and so on.
-pub(super) fn archived(name: &str, at: Timestamp) -> impl Iterator<Item = String> {
+pub(crate) fn archived(name: &str, at: Timestamp) -> impl Iterator<Item = String> {
     let lowercase = name.to_ascii_lowercase();
     let plain = COMPRESSED_SUFFIXES.iter().find_map(|suffix| lowercase.strip_suffix(suffix)).unwrap_or(&lowercase);
     let (stem, extension) = name.split_at(plain.rfind('.').filter(|&dot| dot > 0).unwrap_or(plain.len()));
