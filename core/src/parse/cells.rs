@@ -1,0 +1,218 @@
+//! One column of a tile, 64 rows at a time, so that a `u64` can say something of each.
+
+use super::Tile;
+use super::tile::{ABSENT, PADDING};
+
+pub(crate) const GROUP: usize = 64;
+
+/// The places of the set bits, rising.
+#[inline(always)]
+pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let place = (bits != 0).then(|| bits.trailing_zeros() as usize % GROUP);
+            bits &= bits.wrapping_sub(1);
+            place
+        },
+    )
+}
+
+/// Up to 64 cells of one column, without their quotes.
+pub(crate) struct Cells<'a> {
+    tile: &'a Tile,
+    field: usize,
+    /// Always `PADDING <= start <= end <= tile.bytes.len() - PADDING`, past `count` too.
+    starts: [u32; GROUP],
+    ends: [u32; GROUP],
+    /// The tile's row of the first cell.
+    pub first_row: usize,
+    pub count: usize,
+    pub quoted: u64,
+}
+
+impl Tile {
+    /// The cells of one field, before the first group: call `advance`.
+    #[inline(always)]
+    pub fn cells(&self, field: usize) -> Cells<'_> {
+        assert!(field < self.stride && self.rows * self.stride < self.bounds.len());
+        let empty = [PADDING as u32; GROUP];
+        Cells { tile: self, field, starts: empty, ends: empty, first_row: 0, count: 0, quoted: 0 }
+    }
+}
+
+impl<'a> Cells<'a> {
+    /// Moves to the next group, if there is one.
+    #[inline(always)]
+    pub fn advance(&mut self) -> bool {
+        let tile = self.tile;
+        self.first_row += self.count;
+        self.count = (tile.rows - self.first_row).min(GROUP);
+        let first = self.first_row * tile.stride + self.field;
+        for (row, (start, end)) in self.starts.iter_mut().zip(&mut self.ends).take(self.count).enumerate() {
+            let at = first + row * tile.stride;
+            // SAFETY: `at + 1 <= rows * stride`, which `Tile::cells` has checked.
+            (*start, *end) = unsafe { (tile.bounds.get_unchecked(at) + 1, *tile.bounds.get_unchecked(at + 1)) };
+        }
+        if tile.has_returns && self.field + 1 == tile.stride {
+            for index in 0..self.count {
+                let ends_in_return = self.get(index).word_before(-1) >> 48 == u64::from(u16::from_le_bytes(*b"\r\n"));
+                self.ends[index] -= u32::from(ends_in_return & (self.ends[index] > self.starts[index]));
+            }
+        }
+        self.quoted = 0;
+        if let Some(quote) = tile.quote.filter(|_| tile.has_quotes) {
+            for index in (0..self.count).rev() {
+                let cell = self.get(index);
+                let is_quoted = (cell.first_byte() == quote) & (cell.len() >= 2);
+                self.starts[index] += u32::from(is_quoted);
+                self.ends[index] -= u32::from(is_quoted);
+                self.quoted = self.quoted << 1 | u64::from(is_quoted);
+            }
+        }
+        self.count > 0
+    }
+
+    /// A bit for each cell of the group.
+    #[inline(always)]
+    pub fn all(&self) -> u64 {
+        u64::MAX.checked_shr((GROUP - self.count) as u32).unwrap_or(0)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Cell<'a> {
+        Cell { padded: &self.tile.bytes, start: self.starts[index] as usize, end: self.ends[index] as usize }
+    }
+
+    /// The cells whose length in bytes passes a test.
+    #[inline(always)]
+    pub fn with_length(&self, simd: impl super::Simd, test: impl Fn(u32) -> bool) -> u64 {
+        let mut passes = [0; GROUP];
+        for (pass, (start, end)) in passes.iter_mut().zip(self.starts.iter().zip(&self.ends)) {
+            *pass = u8::from(test(end - start));
+        }
+        simd.equal(&passes, 1) & self.all()
+    }
+
+    #[inline(always)]
+    pub fn length(&self, index: usize) -> u32 {
+        self.ends[index] - self.starts[index]
+    }
+
+    /// A length that no cell of the group exceeds.
+    #[inline(always)]
+    pub fn length_bound(&self) -> u32 {
+        (0..GROUP).fold(0, |longest, index| longest.max(self.length(index)))
+    }
+
+    /// Bytes in all of the group's cells.
+    #[inline(always)]
+    pub fn total_length(&self) -> usize {
+        self.starts.iter().zip(&self.ends).take(self.count).map(|(start, end)| end - start).sum::<u32>() as usize
+    }
+
+    /// Those of the `empty` cells that their row did not have at all.
+    pub fn absent(&self, empty: u64) -> u64 {
+        ones(empty & !self.quoted)
+            .fold(0, |mask, index| mask | u64::from(self.get(index).first_byte() == ABSENT) << index)
+    }
+
+    /// Makes these cells empty.
+    #[inline(always)]
+    pub fn clear(&mut self, cells: u64) {
+        for index in ones(cells) {
+            self.ends[index] = self.starts[index];
+        }
+    }
+
+    /// Drops the spaces around each cell.
+    #[inline(always)]
+    pub fn trim(&mut self) {
+        for index in 0..self.count {
+            let cell = self.get(index).trimmed();
+            (self.starts[index], self.ends[index]) = (cell.start as u32, cell.end as u32);
+        }
+    }
+
+    /// The quote, if some quoted cell of the tile has it doubled inside.
+    #[inline(always)]
+    pub fn doubled_quote(&self) -> Option<u8> {
+        self.tile.quote.filter(|_| self.tile.has_doubled_quotes && self.quoted != 0)
+    }
+}
+
+/// A field's bytes, with readable bytes of no meaning on either side.
+#[derive(Clone, Copy)]
+pub(crate) struct Cell<'a> {
+    /// Always `PADDING <= start <= end <= padded.len() - PADDING`.
+    padded: &'a [u8],
+    start: usize,
+    end: usize,
+}
+
+impl<'a> Cell<'a> {
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.end - self.start
+    }
+
+    #[inline(always)]
+    pub fn bytes(self) -> &'a [u8] {
+        // SAFETY: the range is within `padded`, as that field says.
+        unsafe { self.padded.get_unchecked(self.start..self.end) }
+    }
+
+    /// Of no meaning in an empty cell.
+    #[inline(always)]
+    pub fn first_byte(self) -> u8 {
+        self.block::<1>()[0]
+    }
+
+    /// The first `N` bytes, whatever the cell's length.
+    #[inline(always)]
+    pub fn block<const N: usize>(self) -> &'a [u8; N] {
+        const { assert!(N <= PADDING) };
+        // SAFETY: `PADDING` bytes follow even an empty cell.
+        unsafe { &*self.padded.as_ptr().add(self.start).cast() }
+    }
+
+    /// The eight bytes from `offset`, the first one lowest.
+    #[inline(always)]
+    pub fn word(self, offset: usize) -> u64 {
+        u64::from_le_bytes(*self.block::<PADDING>()[offset..].first_chunk().expect("the offset is a small constant"))
+    }
+
+    /// The eight bytes that end `back` bytes before the cell does, the last one highest.
+    #[inline(always)]
+    pub fn word_before(self, back: isize) -> u64 {
+        assert!(back.unsigned_abs() <= PADDING - 8);
+        // SAFETY: `PADDING` bytes stand on either side of the cell's end.
+        u64::from_le_bytes(unsafe { *self.padded.as_ptr().add(self.end).offset(-back - 8).cast() })
+    }
+
+    /// All but the first `count` bytes.
+    #[inline(always)]
+    pub fn skip(self, count: usize) -> Self {
+        Self { start: self.start + count.min(self.len()), ..self }
+    }
+
+    /// The first `count` bytes.
+    #[inline(always)]
+    pub fn take(self, count: usize) -> Self {
+        Self { end: self.start + count.min(self.len()), ..self }
+    }
+
+    #[inline(always)]
+    fn trimmed(mut self) -> Self {
+        const SPACES: u64 = u64::from_ne_bytes([b' '; 8]);
+        loop {
+            let leading = (self.word(0) ^ SPACES).trailing_zeros() as usize / 8;
+            self = self.skip(leading);
+            let trailing = (self.word_before(0) ^ SPACES).leading_zeros() as usize / 8;
+            self.end -= trailing.min(self.len());
+            if (leading | trailing) < 8 || self.len() == 0 {
+                return self;
+            }
+        }
+    }
+}

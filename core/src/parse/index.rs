@@ -1,0 +1,279 @@
+//! The vector index: finds the field ends of a span of rows, and proves which rows are regular.
+//!
+//! Each 64 bytes become bit masks. A prefix XOR over the quotes masks what is quoted, which is right as long as every
+//! opening quote follows a field's start and every closing quote precedes a field's end. Indexing stops at the first
+//! byte where that fails. A row is then regular if its end is also the end of every `stride`-th field.
+
+use super::simd::{Kernel, Simd};
+use super::tile::{ABSENT, PADDING, Tile};
+use super::{Dialect, Layout, Origin, Split};
+
+/// What the index needs of a dialect, if it can read that dialect at all.
+#[derive(Clone, Copy)]
+pub(super) struct Marks {
+    delimiter: u8,
+    /// Without one, a byte that valid text never holds.
+    quote: u8,
+    escape: Option<u8>,
+    /// A row's last two bytes, masked with the first of these, must equal the second.
+    row_ending: (u16, u16),
+}
+
+impl Marks {
+    pub fn of(dialect: &Dialect) -> Option<Self> {
+        let row_ending = match dialect.terminator.as_deref() {
+            None => (0, 0),
+            Some(b"\r\n") => (0xFFFF, u16::from_be_bytes(*b"\r\n")),
+            Some(&[last @ (b'\n' | b'\r')]) => (0xFF, last.into()),
+            Some(_) => return None,
+        };
+        let &[delimiter] = dialect.delimiter.as_slice() else { return None };
+        (!dialect.spaced && !matches!(delimiter, ABSENT | b'\n' | b'\r')).then_some(Self {
+            delimiter,
+            quote: dialect.quote.unwrap_or(0xFF),
+            escape: dialect.escape,
+            row_ending,
+        })
+    }
+}
+
+/// Lists that one span needs, kept for the next.
+#[derive(Default)]
+pub(super) struct Scratch {
+    row_ends: Vec<u32>,
+    quoted_breaks: Vec<u32>,
+    /// Whether the last span had many fields to a block.
+    is_dense: bool,
+}
+
+/// Appends to the tile the regular rows that `span` begins with.
+pub(super) struct Index<'a> {
+    pub marks: Marks,
+    pub layout: &'a Layout,
+    /// Begins at a row's start.
+    pub span: &'a [u8],
+    /// The span's offset in its chunk.
+    pub offset: usize,
+    /// Rows that begin at or after this place in the span are left.
+    pub stop: usize,
+    pub tile: &'a mut Tile,
+    pub split: &'a mut Split,
+    pub scratch: &'a mut Scratch,
+}
+
+pub(super) struct Indexed {
+    pub bytes: usize,
+    /// Whether the next row is one for the plain parser, and not just cut off by the span's end.
+    pub is_blocked: bool,
+}
+
+impl Kernel for Index<'_> {
+    type Output = Indexed;
+
+    #[inline(always)]
+    fn run<S: Simd>(mut self, simd: S) -> Indexed {
+        let base = self.tile.bytes.len();
+        self.tile.bytes.extend_from_slice(self.span);
+        self.tile.bytes.extend_from_slice(&[0; 2 * PADDING]);
+        // The last byte is only looked at, to tell CR from CRLF.
+        let end = base + self.span.len().saturating_sub(1);
+        let regular_end = if self.scratch.is_dense {
+            self.find_ends::<S, true>(simd, base, end)
+        } else {
+            self.find_ends::<S, false>(simd, base, end)
+        };
+        let valid_end = base + self.layout.valid_length(&self.tile.bytes[base..regular_end]);
+        let indexed = self.take_rows(base, valid_end);
+        self.tile.bytes.truncate(base + indexed.bytes);
+        self.tile.bounds.truncate(self.tile.rows * self.tile.stride + 1);
+        Indexed { is_blocked: indexed.is_blocked || valid_end + 4 < end, ..indexed }
+    }
+}
+
+impl Index<'_> {
+    /// Lists field ends, row ends and quoted line breaks. Returns how far the lists are right.
+    #[inline(always)]
+    fn find_ends<S: Simd, const DENSE: bool>(&mut self, simd: S, base: usize, end: usize) -> usize {
+        let Marks { delimiter, quote, escape, .. } = self.marks;
+        let Tile { bytes, bounds, .. } = &mut *self.tile;
+        let first_bound = bounds.len();
+        self.scratch.row_ends.clear();
+        self.scratch.quoted_breaks.clear();
+        let mut field_ends = Places::new(bounds, end - base);
+        let mut row_ends = Places::new(&mut self.scratch.row_ends, end - base);
+        let mut quoted_breaks = Places::new(&mut self.scratch.quoted_breaks, end - base);
+        let forbidden_in_quotes = if self.layout.dialect.multiline { 0 } else { u64::MAX };
+        // Carried from block to block: all ones inside quotes, and what the last byte allows of the next.
+        let (mut was_inside, mut may_open, mut just_closed) = (0u64, 1u64, 0u64);
+        let (mut all_quotes, mut all_doubled, mut all_returns) = (0, 0, 0);
+        let (mut at, mut regular_end) = (base, end);
+        while at < end {
+            let ahead: &[u8; 65] = bytes[at..].first_chunk().expect("the span is padded");
+            let block = ahead.first_chunk().expect("64 of 65 bytes");
+            let mut delimiters = simd.equal(block, delimiter);
+            let (feeds, returns) = (simd.equal(block, b'\n'), simd.equal(block, b'\r'));
+            let mut breaks = feeds | returns & !(feeds >> 1 | u64::from(ahead[64] == b'\n') << 63);
+            let mut irregular = match escape {
+                Some(escape) => simd.equal(block, escape),
+                None => 0,
+            };
+            all_returns |= returns;
+            let quotes = simd.equal(block, quote);
+            // Once there are quotes they are likely throughout, and skipping blocks would only mislead the processor.
+            all_quotes |= quotes;
+            let mut closing = 0;
+            if all_quotes != 0 {
+                let inside = simd.prefix_xor(quotes) ^ was_inside;
+                let opening = quotes & inside;
+                closing = quotes & !inside;
+                let after_closing = closing << 1 | just_closed;
+                irregular |= after_closing & !(delimiters | feeds | returns | quotes);
+                irregular |= breaks & inside & forbidden_in_quotes;
+                quoted_breaks.push::<1>(at, breaks & inside);
+                delimiters &= !inside;
+                breaks &= !inside;
+                irregular |= opening & !((delimiters | breaks | closing) << 1 | may_open);
+                all_doubled |= opening & after_closing;
+                (was_inside, just_closed) = ((inside.cast_signed() >> 63).cast_unsigned(), closing >> 63);
+            }
+            may_open = (delimiters | breaks | closing) >> 63;
+            if DENSE {
+                field_ends.push_many(at, delimiters | breaks);
+            } else {
+                field_ends.push::<4>(at, delimiters | breaks);
+            }
+            row_ends.push::<2>(at, breaks);
+            if irregular != 0 {
+                regular_end = end.min(at + irregular.trailing_zeros() as usize);
+                break;
+            }
+            at += 64;
+        }
+        drop((field_ends, row_ends, quoted_breaks));
+        self.scratch.is_dense = (bounds.len() - first_bound) * 20 > at - base;
+        self.tile.has_quotes |= all_quotes != 0;
+        self.tile.has_doubled_quotes |= all_doubled != 0;
+        self.tile.has_returns |= all_returns != 0;
+        regular_end
+    }
+
+    #[inline(always)]
+    fn take_rows(&mut self, base: usize, valid_end: usize) -> Indexed {
+        let Self { tile, split, layout, marks, .. } = self;
+        let (bytes, stride) = (tile.bytes.as_slice(), tile.stride);
+        let spare = stride - layout.fields;
+        let comment = layout.dialect.comment.as_ref().map_or(0, |prefix| prefix[0]);
+        let keeps_return = layout.dialect.terminator.as_deref() == Some(b"\n");
+        let mut quoted_breaks = self.scratch.quoted_breaks.as_slice();
+        let mut rows = tile.bounds[tile.rows * stride + 1..].chunks_exact(stride);
+        let (mut start, mut line, mut is_blocked) = (base, split.lines, false);
+        for &end in &self.scratch.row_ends {
+            let end = end as usize;
+            if end >= valid_end || start - base >= self.stop {
+                break;
+            }
+            let ending = u16::from_be_bytes([bytes[end - 1], bytes[end]]);
+            let is_crlf = end > start && ending == u16::from_be_bytes(*b"\r\n");
+            let is_regular = rows.next().is_some_and(|bounds| {
+                bounds[stride - 1] as usize == end
+                    && (spare == 0 || bounds[layout.fields - 1] as usize + spare + usize::from(is_crlf) == end)
+            }) && ending & marks.row_ending.0 == marks.row_ending.1
+                && !(is_crlf && keeps_return);
+            let first = bytes[start];
+            let may_be_no_row = first <= b' ' || first == marks.delimiter || first == comment;
+            if !is_regular || may_be_no_row && layout.is_no_row(&bytes[start..=end]) {
+                is_blocked = true;
+                break;
+            }
+            let origin = Origin { offset: (self.offset + start - base) as u32, line };
+            split.origins.push(origin);
+            line += 1;
+            if quoted_breaks.first().is_some_and(|&at| (at as usize) < end) {
+                let count = quoted_breaks.iter().take_while(|&&at| (at as usize) < end).count();
+                quoted_breaks = &quoted_breaks[count..];
+                line += if layout.numbers_rows { 0 } else { count as u32 };
+                split.multiline_rows.push((origin, (end - start + 1) as u32));
+            }
+            tile.rows += 1;
+            start = end + 1;
+        }
+        split.lines = line;
+        Indexed { bytes: start - base, is_blocked }
+    }
+}
+
+/// Appends the places of a mask's bits to a list. It writes more entries than there are bits, which saves branches.
+struct Places<'a> {
+    list: &'a mut Vec<u32>,
+    next: *mut u32,
+    /// The last place from which 64 entries can be written.
+    limit: *mut u32,
+}
+
+/// For each byte, the places of its bits.
+static BIT_PLACES: [[u8; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        let (mut bits, mut index) = (byte as u8, 0);
+        while bits != 0 {
+            table[byte][index] = bits.trailing_zeros() as u8;
+            (bits, index) = (bits & (bits - 1), index + 1);
+        }
+        byte += 1;
+    }
+    table
+};
+
+impl<'a> Places<'a> {
+    /// With room for the bits of `bytes` bytes.
+    #[inline(always)]
+    fn new(list: &'a mut Vec<u32>, bytes: usize) -> Self {
+        list.reserve(bytes + 64);
+        let next = list.spare_capacity_mut().as_mut_ptr().cast::<u32>();
+        Self { list, next, limit: next.wrapping_add(bytes) }
+    }
+
+    /// For masks of about `STEP` bits or fewer.
+    #[inline(always)]
+    fn push<const STEP: usize>(&mut self, base: usize, mut bits: u64) {
+        const { assert!(64 % STEP == 0) };
+        assert!(self.next <= self.limit);
+        let mut slot = self.next;
+        self.next = slot.wrapping_add(bits.count_ones() as usize);
+        loop {
+            for _ in 0..STEP {
+                // SAFETY: at most 64 entries are written, and `limit` leaves room for them.
+                unsafe { slot.write(base as u32 + bits.trailing_zeros()) };
+                (slot, bits) = (slot.wrapping_add(1), bits & bits.wrapping_sub(1));
+            }
+            if bits == 0 {
+                return;
+            }
+        }
+    }
+
+    /// Takes the same time however many bits are set.
+    #[inline(always)]
+    fn push_many(&mut self, base: usize, bits: u64) {
+        assert!(self.next <= self.limit);
+        for index in 0..8 {
+            let byte = (bits >> (8 * index)) as u8;
+            let mut places = [(base + 8 * index) as u32; 8];
+            for (place, &bit) in places.iter_mut().zip(&BIT_PLACES[usize::from(byte)]) {
+                *place += u32::from(bit);
+            }
+            // SAFETY: at most 56 entries come before these eight, and `limit` leaves room for 64.
+            unsafe { self.next.cast::<[u32; 8]>().write(places) };
+            self.next = self.next.wrapping_add(byte.count_ones() as usize);
+        }
+    }
+}
+
+impl Drop for Places<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: `next` is within the list's capacity, and every entry before it has been written.
+        unsafe { self.list.set_len(self.next.offset_from_unsigned(self.list.as_ptr())) };
+    }
+}

@@ -1,0 +1,212 @@
+//! The only code that differs by processor: 64 bytes to a bit mask.
+
+/// Work that is compiled once for each instruction set. `run` must be `#[inline(always)]`, as must all that it calls
+/// in its hot loops, or it would be compiled without the set's features.
+pub(crate) trait Kernel {
+    type Output;
+
+    fn run<S: Simd>(self, simd: S) -> Self::Output;
+}
+
+/// One instruction set. Having a value of the type proves that this processor has the set.
+pub(crate) trait Simd: Copy {
+    /// Bit `i` is set where `block[i] == byte`.
+    fn equal(self, block: &[u8; 64], byte: u8) -> u64;
+
+    /// Bit `i` is set where an odd number of bits up to and including `i` are set.
+    #[inline(always)]
+    fn prefix_xor(self, bits: u64) -> u64 {
+        [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, shift| bits ^ bits << shift)
+    }
+}
+
+/// An instruction set that this processor has.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Isa {
+    Portable(Portable),
+    #[cfg(target_arch = "x86_64")]
+    Sse2(x86::Sse2),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(x86::Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(x86::Avx512),
+    #[cfg(target_arch = "aarch64")]
+    Neon(arm::Neon),
+}
+
+impl Isa {
+    pub const PORTABLE: Self = Self::Portable(Portable);
+
+    /// Every set that this processor has, the fastest last.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let sets = [
+            Some(Self::PORTABLE),
+            #[cfg(target_arch = "x86_64")]
+            Some(Self::Sse2(x86::Sse2)),
+            #[cfg(target_arch = "x86_64")]
+            x86::Avx2::detect().map(Self::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            x86::Avx512::detect().map(Self::Avx512),
+            #[cfg(target_arch = "aarch64")]
+            Some(Self::Neon(arm::Neon)),
+        ];
+        sets.into_iter().flatten()
+    }
+
+    pub fn best() -> Self {
+        Self::available().last().unwrap_or(Self::PORTABLE)
+    }
+
+    pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        match self {
+            Self::Portable(simd) => kernel.run(simd),
+            #[cfg(target_arch = "x86_64")]
+            Self::Sse2(simd) => kernel.run(simd),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: only `detect` makes an `Avx2`, and it checks these features.
+            Self::Avx2(simd) => unsafe { simd.run(kernel) },
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: only `detect` makes an `Avx512`, and it checks these features.
+            Self::Avx512(simd) => unsafe { simd.run(kernel) },
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon(simd) => kernel.run(simd),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Portable;
+
+impl Simd for Portable {
+    #[inline(always)]
+    fn equal(self, block: &[u8; 64], byte: u8) -> u64 {
+        const LOW_BITS: u64 = u64::from_ne_bytes([0x7F; 8]);
+        block.as_chunks().0.iter().rev().fold(0, |mask, word| {
+            let difference = u64::from_le_bytes(*word) ^ u64::from_ne_bytes([byte; 8]);
+            let zero_bytes = !((difference & LOW_BITS) + LOW_BITS | difference | LOW_BITS);
+            // The product gathers each byte's high bit in the top byte.
+            mask << 8 | zero_bytes.wrapping_mul(0x0002_0408_1020_4081) >> 56
+        })
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::*;
+
+    use super::{Kernel, Simd};
+
+    #[derive(Clone, Copy, Debug)]
+    pub(crate) struct Sse2;
+
+    impl Simd for Sse2 {
+        #[inline(always)]
+        fn equal(self, block: &[u8; 64], byte: u8) -> u64 {
+            let mut mask = 0;
+            for (index, part) in block.as_chunks::<16>().0.iter().enumerate() {
+                // SAFETY: every x86-64 processor has SSE2, and the load is of `part`.
+                let bits = unsafe {
+                    _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128(part.as_ptr().cast()), _mm_set1_epi8(byte as i8)))
+                };
+                mask |= u64::from(bits as u16) << (16 * index);
+            }
+            mask
+        }
+    }
+
+    #[derive(Clone, Copy, Debug)]
+    pub(crate) struct Avx2(());
+
+    impl Avx2 {
+        pub fn detect() -> Option<Self> {
+            (is_x86_feature_detected!("avx2")
+                && is_x86_feature_detected!("bmi1")
+                && is_x86_feature_detected!("bmi2")
+                && is_x86_feature_detected!("lzcnt")
+                && is_x86_feature_detected!("popcnt")
+                && is_x86_feature_detected!("pclmulqdq"))
+            .then_some(Self(()))
+        }
+
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt,pclmulqdq")]
+        pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
+            kernel.run(self)
+        }
+    }
+
+    impl Simd for Avx2 {
+        #[inline(always)]
+        fn equal(self, block: &[u8; 64], byte: u8) -> u64 {
+            // SAFETY: `self` proves AVX2, and the two loads are of the halves of `block`.
+            unsafe {
+                let wanted = _mm256_set1_epi8(byte as i8);
+                let low = _mm256_cmpeq_epi8(_mm256_loadu_si256(block.as_ptr().cast()), wanted);
+                let high = _mm256_cmpeq_epi8(_mm256_loadu_si256(block[32..].as_ptr().cast()), wanted);
+                u64::from(_mm256_movemask_epi8(low) as u32) | u64::from(_mm256_movemask_epi8(high) as u32) << 32
+            }
+        }
+
+        #[inline(always)]
+        fn prefix_xor(self, bits: u64) -> u64 {
+            // SAFETY: `self` proves PCLMULQDQ.
+            unsafe {
+                _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(bits as i64), _mm_set1_epi8(-1))) as u64
+            }
+        }
+    }
+
+    #[derive(Clone, Copy, Debug)]
+    pub(crate) struct Avx512(Avx2);
+
+    impl Avx512 {
+        /// VBMI2 is not used. It marks the processors that do not slow down for 512-bit work.
+        pub fn detect() -> Option<Self> {
+            let present = is_x86_feature_detected!("avx512bw")
+                && is_x86_feature_detected!("avx512vl")
+                && is_x86_feature_detected!("avx512vbmi2");
+            Avx2::detect().filter(|_| present).map(Self)
+        }
+
+        #[target_feature(enable = "avx512bw,avx512vl,avx2,bmi1,bmi2,lzcnt,popcnt,pclmulqdq")]
+        pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
+            kernel.run(self)
+        }
+    }
+
+    impl Simd for Avx512 {
+        #[inline(always)]
+        fn equal(self, block: &[u8; 64], byte: u8) -> u64 {
+            // SAFETY: `self` proves AVX-512BW, and the load is of `block`.
+            unsafe { _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block.as_ptr().cast()), _mm512_set1_epi8(byte as i8)) }
+        }
+
+        #[inline(always)]
+        fn prefix_xor(self, bits: u64) -> u64 {
+            self.0.prefix_xor(bits)
+        }
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod arm {
+    use std::arch::aarch64::*;
+
+    use super::Simd;
+
+    #[derive(Clone, Copy, Debug)]
+    pub(crate) struct Neon;
+
+    impl Simd for Neon {
+        #[inline(always)]
+        fn equal(self, block: &[u8; 64], byte: u8) -> u64 {
+            const WEIGHTS: [u8; 16] = [1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128];
+            // SAFETY: every AArch64 processor has NEON, and each load is of 16 bytes of `block` or of `WEIGHTS`.
+            unsafe {
+                let (wanted, weights) = (vdupq_n_u8(byte), vld1q_u8(WEIGHTS.as_ptr()));
+                let part = |at: usize| vandq_u8(vceqq_u8(vld1q_u8(block[at..].as_ptr()), wanted), weights);
+                let sums = vpaddq_u8(vpaddq_u8(part(0), part(16)), vpaddq_u8(part(32), part(48)));
+                vgetq_lane_u64::<0>(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)))
+            }
+        }
+    }
+}
