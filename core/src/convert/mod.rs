@@ -1,0 +1,26 @@
+//! Fields to Arrow columns, one loop a column.
+//!
+//! Each type has one general reader, which decides and explains, and fast paths that only ever say "this value" or
+//! "not mine".
+
+mod boolean;
+mod builder;
+mod bytes;
+mod calendar;
+mod column;
+mod digits;
+mod exact;
+mod fast_moment;
+mod float;
+mod moment;
+mod number;
+mod problem;
+mod spelling;
+mod stated_format;
+mod temporal;
+mod text;
+
+pub(crate) use builder::Builder;
+pub(crate) use column::{Converted, Converter, Typing, literals};
+pub(crate) use problem::Problem;
+pub(crate) use spelling::{Spelling, Way};
