@@ -21,3 +21,5 @@ pub(crate) trait Check: Send + Sync {
     /// Reports each row that breaks the rule, in rising order.
     fn check(&self, values: &dyn Array, broken: &mut dyn FnMut(usize, &Reason));
 }
+mod tmp;
+pub(crate) use tmp::*;

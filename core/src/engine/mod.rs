@@ -1,0 +1,112 @@
+//! One input to validated Arrow batches: in parallel, in file order, and just as a serial read would give them.
+
+mod chunk;
+mod delimited_head;
+mod fixed_head;
+mod head;
+mod judge;
+mod names;
+mod piece;
+mod quotation;
+mod reader;
+mod spellings;
+mod stray_quotes;
+mod tail;
+mod walk;
+
+use std::sync::Arc;
+
+use arrow_schema::SchemaRef;
+use jiff::Timestamp;
+
+pub(crate) use piece::{Fault, Piece, Why};
+
+use crate::parse::Isa;
+use crate::rules::{self, Check, KeyHasher, Repeats};
+use crate::source::{Content, Digest};
+use crate::workers::Workers;
+use crate::{Control, Result, Spec};
+
+/// What a load asks of the engine.
+pub(crate) struct Settings {
+    /// Resolved.
+    pub spec: Arc<Spec>,
+    pub workers: Workers,
+    pub control: Control,
+    pub load_id: String,
+    pub started: Timestamp,
+    /// The input is a rejects file, which has no title and no trailer.
+    pub mended: bool,
+    /// What the target can store.
+    pub target_checks: Vec<Box<dyn Check>>,
+    /// Whether the keys of invalid rows are needed.
+    pub invalid_keys: bool,
+    pub tuning: Tuning,
+}
+
+/// What changes the speed and never the result.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tuning {
+    /// `None` leaves everything to the plain parser and the general readers.
+    pub isa: Option<Isa>,
+    pub smallest_chunk: usize,
+    pub largest_chunk: usize,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { isa: Some(Isa::best()), smallest_chunk: 128 << 10, largest_chunk: 2 << 20 }
+    }
+}
+
+/// What all files and threads of a load share.
+struct Shared {
+    settings: Settings,
+    schema: SchemaRef,
+    checks: Vec<Box<dyn Check>>,
+    key_hasher: Option<KeyHasher>,
+}
+
+/// One opened input.
+pub(crate) trait Pieces: Send {
+    /// The next run of rows, which [`Engine::admit`] has yet to see.
+    fn next(&mut self) -> Result<Option<Piece>>;
+
+    /// For each column of the spec, whether this input gives it a value.
+    fn present(&self) -> Arc<[bool]>;
+
+    /// The bytes with which a rejects file of this input begins.
+    fn header(&self) -> Vec<u8>;
+
+    /// Those that have come up since the last call.
+    fn take_warnings(&mut self) -> Vec<String>;
+}
+
+/// Reads the inputs of one load, one after another.
+pub(crate) struct Engine {
+    shared: Arc<Shared>,
+    repeats: Option<Repeats>,
+}
+
+impl Engine {
+    pub fn new(settings: Settings) -> Result<Self> {
+        let repeats = Repeats::new(&settings.spec);
+        let (schema, checks) = (settings.spec.schema(), rules::checks(&settings.spec)?);
+        let key_hasher = repeats.as_ref().map(Repeats::hasher);
+        Ok(Self { shared: Arc::new(Shared { settings, schema, checks, key_hasher }), repeats })
+    }
+
+    /// `name` is for messages, and `file_name` for `${file}` and the extension.
+    pub fn open(&self, name: &str, file_name: &str, content: Content, digest: Digest) -> Result<Box<dyn Pieces>> {
+        Ok(Box::new(reader::TextReader::open(&self.shared, name, file_name, content, digest)?))
+    }
+
+    /// Rejects the rows that repeat an earlier key. Pieces must come in order.
+    pub fn admit(&mut self, piece: &mut Piece) {
+        let (Some(repeats), Some(keys)) = (&mut self.repeats, piece.keys.take()) else { return };
+        let mut faults = Vec::new();
+        repeats
+            .admit(keys, &|_| false, &mut |row, column, reason| faults.push((row, column, Why::Rule(reason.clone()))));
+        piece.reject(faults, &self.shared.settings);
+    }
+}

@@ -1,0 +1,84 @@
+//! What follows a file's data: footer, trailer and a final Ctrl-Z.
+
+use regex::bytes::Regex;
+
+use crate::parse::Layout;
+use crate::spec::FileSpec;
+use crate::{Error, Result, Spec};
+
+pub(super) fn without_control_z(text: &[u8]) -> &[u8] {
+    let mut end = text;
+    for ending in [b"\n", b"\r"] {
+        end = end.strip_suffix(ending).unwrap_or(end);
+    }
+    end.strip_suffix(b"\x1A").unwrap_or(text)
+}
+
+pub(super) struct Tail {
+    /// Rows at the end that are not data.
+    rows: usize,
+    trailer: Option<Regex>,
+}
+
+/// Where a text's data ends, and what comes after.
+#[derive(Default)]
+pub(super) struct Ending {
+    pub data_end: usize,
+    pub blank_rows: usize,
+    last_row: Option<Vec<u8>>,
+}
+
+impl Tail {
+    pub fn new(spec: &Spec, file: &FileSpec) -> Result<Self> {
+        let trailer = file.trailer.as_deref().map(Regex::new).transpose();
+        let trailer = trailer.map_err(|error| spec.error_at("file.trailer", &error.to_string()))?;
+        Ok(Self { rows: file.skip_footer.max(trailer.is_some().into()), trailer })
+    }
+
+    /// Unless `text` is final, this holds back all that could yet turn out to be the file's end.
+    pub fn find(&self, layout: &Layout, text: &[u8], is_final: bool) -> Ending {
+        let text = if is_final { without_control_z(text) } else { text };
+        let mut ending = Ending { data_end: text.len(), ..Ending::default() };
+        if self.rows == 0 && !layout.keeps_empty_lines {
+            return ending;
+        }
+        // The last line so far may be cut short, and the one before it may be a Ctrl-Z.
+        let mut rows_left = self.rows.saturating_add(if is_final { 0 } else { 2 });
+        while ending.data_end > 0 {
+            let line = layout.dialect.without_terminator(&text[..ending.data_end]);
+            let start = layout.dialect.last_line_start(line);
+            let line = &line[start..];
+            let is_trailer =
+                || self.trailer.as_ref().is_some_and(|trailer| ending.last_row.is_none() && trailer.is_match(line));
+            if layout.dialect.is_blank(line) {
+                ending.blank_rows += 1;
+            } else if !layout.dialect.is_comment(line) || is_trailer() {
+                let Some(fewer) = rows_left.checked_sub(1) else { break };
+                rows_left = fewer;
+                ending.last_row.get_or_insert_with(|| line.to_vec());
+            }
+            ending.data_end = start;
+        }
+        ending
+    }
+
+    /// Checks the last row against `trailer`, and against the count of data rows if that is known yet.
+    pub fn check(&self, name: &str, ending: &Ending, rows: Option<u64>) -> Result<()> {
+        let Some(trailer) = &self.trailer else { return Ok(()) };
+        let Some(found) = ending.last_row.as_deref().and_then(|row| trailer.captures(row)) else {
+            return Err(Error::data(format!(
+                "the last row of {name} does not match `trailer`; the file may be incomplete"
+            )));
+        };
+        let (Some(stated), Some(rows)) = (found.name("rows"), rows) else { return Ok(()) };
+        let digits: String =
+            stated.as_bytes().iter().filter(|byte| byte.is_ascii_digit()).map(|&digit| char::from(digit)).collect();
+        match digits.parse::<u64>() {
+            Ok(stated) if stated == rows => Ok(()),
+            Ok(stated) => {
+                Err(Error::data(format!("the `trailer` of {name} counts {stated} rows, but the file has {rows}")))
+            }
+            Err(_) => Err(Error::data(format!("the group `rows` of `trailer` is not a number in {name}"))),
+        }
+    }
+}
