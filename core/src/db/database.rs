@@ -38,6 +38,11 @@ pub(crate) struct Swap {
     pub key: Vec<String>,
 }
 
+impl Swap {
+    /// Added to a staging table's name where the replaced table needs one until it is dropped.
+    pub const RETIRED: &str = "_old";
+}
+
 /// One connection.
 ///
 /// Failures are `Error::target`, with the server's own words only in the detail, since they can quote cells. Dropping a

@@ -18,6 +18,8 @@ pub(crate) struct Capacity {
     pub charset: Option<Charset>,
     /// All the texts that an enumeration holds.
     pub labels: Option<Vec<String>>,
+    /// Text must be a JSON value.
+    pub needs_json: bool,
     pub refuses_nan: bool,
     pub refuses_infinity: bool,
     /// U+0000 cannot be stored.

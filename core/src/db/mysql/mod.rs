@@ -211,7 +211,7 @@ impl Database for MySql {
         for Swap { staging, target, replaces, .. } in swaps {
             if *replaces {
                 // Named as a staging table, so that the next load removes it if this one cannot.
-                let old = SQL.table(&staging.sibling(&format!("{}_old", staging.name)));
+                let old = SQL.table(&staging.sibling(&format!("{}{}", staging.name, Swap::RETIRED)));
                 renames.push(format!("{} TO {old}", SQL.table(target)));
                 retired.push(old);
             }

@@ -44,6 +44,7 @@ pub(super) fn capacity(name: &str, modifier: i64) -> Capacity {
         "uuid" => Capacity::of(ColumnType::Uuid),
         "bytea" => Capacity::of(ColumnType::Binary),
         "varchar" | "bpchar" if modifier >= 0 => text(Some(Length::Chars((modifier - MODIFIER_HEADER) as usize))),
+        "json" | "jsonb" => Capacity { needs_json: true, ..text(None) },
         "name" => text(Some(Length::Bytes(super::MAX_NAME_BYTES))),
         "char" => text(Some(Length::Bytes(1))),
         // These would round inside a text that only the server reads.

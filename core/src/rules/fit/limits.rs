@@ -4,6 +4,7 @@ use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type};
 use arrow_schema::DataType;
+use serde::de::IgnoredAny;
 
 use super::exact::{self, Number};
 use crate::rules::{Capacity, Charset, Length, Takes, Tick};
@@ -16,6 +17,7 @@ pub(super) enum Limit {
     Length(Length, Option<Charset>),
     Charset(Charset),
     Labels(Vec<String>),
+    Json,
     Nan,
     Infinity,
     Nul,
@@ -43,6 +45,7 @@ impl Limit {
             capacity.length.map(|length| Self::Length(length, capacity.charset)),
             characters.map(|length| Self::Length(length, None)),
             capacity.labels.clone().map(Self::Labels),
+            capacity.needs_json.then_some(Self::Json),
             (is_float && capacity.refuses_nan).then_some(Self::Nan),
             (is_float && capacity.refuses_infinity).then_some(Self::Infinity),
             (from.is_text() && capacity.refuses_nul).then_some(Self::Nul),
@@ -64,6 +67,7 @@ impl Limit {
             Self::Length(Length::ExactBytes(size), _) => format!("holds exactly {size} bytes"),
             Self::Charset(_) => "lacks one of these characters in its character set".into(),
             Self::Labels(_) => "has no such label".into(),
+            Self::Json => "holds only valid JSON".into(),
             Self::Nan => "cannot store NaN".into(),
             Self::Infinity => "cannot store infinity".into(),
             Self::Nul => "cannot store the NUL character".into(),
@@ -88,6 +92,7 @@ impl Limit {
             },
             Self::Charset(charset) => find(texts(), broken, |text| !text.is_ascii() && !holds(*charset, text)),
             Self::Labels(labels) => find(texts(), broken, |text| labels.iter().all(|label| label != text)),
+            Self::Json => find(texts(), broken, |text| serde_json::from_str::<IgnoredAny>(text).is_err()),
             Self::Nan => find_floats(values, broken, f64::is_nan),
             Self::Infinity => find_floats(values, broken, f64::is_infinite),
             Self::Nul if memchr::memchr(0, values.as_string::<i32>().value_data()).is_none() => {}
