@@ -152,3 +152,10 @@ def test_hostile_names_stay_names(db, ledger, mode):
 def test_a_single_column_keeps_empty_text_and_null_apart(db, ledger):
     ledger.loaded([("",), (None,), ("\\.",)], columns=columns(name="text"))
     assert sorted(db.query("SELECT name FROM ledger"), key=str) == [("",), ("\\.",), (None,)]
+
+
+def test_a_key_needs_no_index_in_the_table(db, ledger):
+    ledger.create([(number, f"{'x' * 70}{number}", 1) for number in (1, 2)], "id int, name varchar(999), cents int")
+    new = [(number, f"{'x' * 70}{number}", 5) for number in (2, 3)]
+    ledger.loaded(new, columns=columns(id="int", name="text", cents="int"), mode="sync", key=["name", "id"])
+    assert ledger.rows() == new

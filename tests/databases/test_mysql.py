@@ -44,7 +44,7 @@ def test_no_local_file_is_ever_sent(db, ledger):
 
 
 def test_the_table_that_a_killed_swap_retired_is_removed(db, ledger):
-    db.execute(f"CREATE TABLE fastload_stage_{'0' * 32}_old (id int)")
+    db.execute(f"CREATE TABLE fastload_stage_{'0' * 24}_old (id int)")
     ledger.loaded(OLD)
     assert db.tables() == {"ledger"}
 

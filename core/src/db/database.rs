@@ -117,6 +117,17 @@ pub(crate) trait Database: Send {
         self.execute(&format!("DELETE FROM {}", self.dialect().table(table)), &[]).map(drop)
     }
 
+    /// Creates a temporary table whose rows will be joined to those of `target` on `key`.
+    fn create_temporary(
+        &mut self,
+        table: &TableName,
+        columns: &[TableColumn],
+        _target: &TableName,
+        _key: &[String],
+    ) -> Result<()> {
+        self.execute(&self.dialect().create_temporary(table, columns), &[]).map(drop)
+    }
+
     /// Readies a filled temporary table for joins on `key`, by an index or statistics, without committing.
     fn index_temporary(&mut self, _table: &TableName, _key: &[String]) -> Result<()> {
         Ok(())

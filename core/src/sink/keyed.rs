@@ -68,7 +68,7 @@ impl Keyed<'_> {
         let dialect = self.db.dialect();
         let table = dialect.temporary(&format!("fastload_rows_{}_{index}", self.number));
         let columns = self.columns.select(&positions);
-        self.db.execute(&dialect.create_temporary(&table, &plain(&columns.targets)), &[])?;
+        self.db.create_temporary(&table, &plain(&columns.targets), self.table, &self.key())?;
         Ok(Part { table, positions, columns })
     }
 

@@ -46,7 +46,9 @@ pub(super) fn sweep(db: &mut dyn Database, held: &[TableName]) -> Result<()> {
     for table in held.chunk_by(|one, other| one.schema == other.schema).map(|schema| &schema[0]) {
         for name in db.tables(table.schema.as_deref(), STAGING_PREFIX)? {
             let is_key = |key: &&str| key.len() == keys[0].len() && key.bytes().all(|byte| byte.is_ascii_hexdigit());
-            let Some(key) = name.trim_end_matches(Swap::RETIRED).strip_prefix(STAGING_PREFIX).filter(is_key) else { continue };
+            let Some(key) = name.trim_end_matches(Swap::RETIRED).strip_prefix(STAGING_PREFIX).filter(is_key) else {
+                continue;
+            };
             if keys.iter().any(|held| held == key) {
                 drop_table(db, &table.sibling(&name))?;
             } else if db.lock(&lock_name(key), Duration::ZERO)? {

@@ -12,7 +12,7 @@ use mysql_async::prelude::Queryable;
 
 use super::net::{Runtime, STATEMENT_LOCK_TIMEOUT};
 use super::wire::refusal;
-use super::{Address, Bulk, Database, Dialect, NextBatch, Row, Swap, Table, TableName, Value};
+use super::{Address, Bulk, Database, Dialect, NextBatch, Row, Swap, Table, TableColumn, TableName, Value};
 use crate::rules::Capacity;
 use crate::spec::ColumnType;
 use crate::workers::Workers;
@@ -55,6 +55,10 @@ const CASCADES: &str = "
     SELECT DISTINCT table_name FROM information_schema.referential_constraints
     WHERE unique_constraint_schema = ? AND referenced_table_name = ? AND delete_rule NOT IN ('RESTRICT', 'NO ACTION')";
 
+const UNIQUE_KEYS: &str = "
+    SELECT GROUP_CONCAT(column_name SEPARATOR '\\0') FROM information_schema.statistics
+    WHERE table_schema = ? AND table_name = ? AND non_unique = 0 GROUP BY index_name";
+
 pub(super) struct MySql {
     /// Taken only by `drop`.
     conn: Option<Conn>,
@@ -72,6 +76,10 @@ impl MySql {
         db.run(&format!("{SESSION}, lock_wait_timeout = {seconds}, innodb_lock_wait_timeout = {seconds}"))?;
         let facts = db.query("SELECT @@version LIKE '%MariaDB%', @@local_infile", &[])?;
         (db.is_mariadb, db.takes_infile) = (facts[0][0].is_true(), facts[0][1].is_true());
+        if db.is_mariadb {
+            // This allows hash joins, which MySQL uses unasked.
+            db.run("SET join_cache_level = 4")?;
+        }
         Ok(db)
     }
 
@@ -203,6 +211,23 @@ impl Database for MySql {
 
     fn staging_connections(&self, workers: &Workers) -> usize {
         workers.threads().min(MAX_STAGING_CONNECTIONS)
+    }
+
+    /// With no index on either side, a join would compare all pairs of rows. One added later would commit.
+    fn create_temporary(
+        &mut self,
+        table: &TableName,
+        columns: &[TableColumn],
+        target: &TableName,
+        key: &[String],
+    ) -> Result<()> {
+        let create = SQL.create_temporary(table, columns);
+        let unique = self.texts(UNIQUE_KEYS, &parts(target))?;
+        if unique.iter().any(|names| names.split('\0').all(|name| key.iter().any(|part| part == name))) {
+            return self.run(&create);
+        }
+        let index: Vec<_> = columns.iter().filter(|column| key.contains(&column.name)).map(types::index_part).collect();
+        self.run(&format!("{}, INDEX ({}))", create.strip_suffix(')').unwrap_or(&create), index.join(", ")))
     }
 
     /// Grants stay with a table's name, so they need no copying.

@@ -6,6 +6,7 @@ use crate::spec::ColumnType;
 
 /// An index holds 3,072 bytes: three such texts.
 const KEY_LENGTH: u32 = 255;
+const INDEX_PREFIX: usize = 60;
 /// A row holds 65,535 bytes, not counting `text` columns, so longer texts become those.
 const MAX_VARCHAR: u32 = 1000;
 /// The comment that marks a `datetime` as holding instants. `timestamp` would end in 2038.
@@ -100,6 +101,17 @@ pub(super) fn column(row: &[Value]) -> TableColumn {
         nullable: nullable.text() == Some("YES"),
         has_default: default.text().is_some() || generated.is_some(),
         generated,
+    }
+}
+
+/// A column as part of an index, which takes only the start of a long value.
+pub(super) fn index_part(column: &TableColumn) -> String {
+    let name = super::SQL.quote(&column.name);
+    match column.capacity.length {
+        Some(Length::Chars(length) | Length::Bytes(length)) if length > INDEX_PREFIX => {
+            format!("{name}({INDEX_PREFIX})")
+        }
+        _ => name,
     }
 }
 
