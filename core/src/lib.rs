@@ -1,4 +1,26 @@
 //! Loads big, dirty delimited files into databases: fast, validated, all or nothing.
+//!
+//! [`load`], [`check`] and [`read`] take a [`Spec`] and a source. [`Load`] does the same with options:
+//!
+//! ```
+//! use fastload::{Load, Mode, Spec};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let file = folder.path().join("payments.txt");
+//! std::fs::write(&file, "id|amount\n1|12.50\n2|twelve\n")?;
+//! let spec = Spec::from_toml(
+//!     r#"
+//!     table = "payments"
+//!     columns = [{ name = "id", type = "bigint" }, { name = "amount", type = "decimal(9,2)" }]
+//!     "#,
+//! )?;
+//!
+//! let target = folder.path().join("sales.db").display().to_string();
+//! let report = Load::new(spec).source(&file).to(target).mode(Mode::Append).max_invalid_rows(1).run()?;
+//!
+//! assert_eq!((report.rows_loaded, report.errors[0].line), (1, Some(3)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod control;
 mod error;
@@ -26,7 +48,7 @@ mod load;
 
 pub use control::{Control, Progress};
 pub use error::{Error, ErrorKind, Excerpt, Location, Result};
-pub use load::{Load, Rows, check, read};
+pub use load::{Job, Load, Rows, check, load, load_all, ping, read};
 pub use options::Options;
 pub use report::{Problem, Report, RowError, Status};
 pub use source::Source;

@@ -1,13 +1,19 @@
 //! The one pipeline: plan, tolerance, rejects, commit, archive, notify, report.
 
 mod intake;
+mod job;
 mod notify;
+mod ping;
+pub(crate) mod pipeline;
 mod rejects;
 mod request;
 mod rows;
 mod tally;
+mod task;
 
 pub(crate) use intake::{FileRead, Intake, Wants};
+pub use job::{Job, load_all};
+pub use ping::ping;
 pub(crate) use request::Plan;
-pub use request::{Load, check, read};
+pub use request::{Load, check, load, read};
 pub use rows::Rows;

@@ -7,10 +7,15 @@ use arrow_select::concat::concat_batches;
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use super::{Intake, Rows, Wants};
+use super::{Intake, Rows, Wants, pipeline};
 use crate::source::{Input, locate};
 use crate::workers::Workers;
 use crate::{Control, Error, Mode, Options, Report, Result, Source, Spec};
+
+/// Loads a source into the spec's target, whole or not at all.
+pub fn load(spec: &Spec, source: impl Into<Source>) -> Result<Report> {
+    Load::new(spec.clone()).source(source).run()
+}
 
 /// Validates a source against a spec, and writes nothing.
 pub fn check(spec: &Spec, source: impl Into<Source>) -> Result<Report> {
@@ -86,6 +91,11 @@ impl Load {
     /// Lets another thread watch and stop the call.
     pub fn control(self, control: Control) -> Self {
         Self { control, ..self }
+    }
+
+    /// Loads the input into the target, whole or not at all.
+    pub fn run(self) -> Result<Report> {
+        pipeline::run(self.plan()?)
     }
 
     /// Reads all of the input, even past the tolerance, and fails if a load would.

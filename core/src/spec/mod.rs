@@ -21,4 +21,6 @@ pub use column_type::ColumnType;
 pub(crate) use document::Document;
 pub use file::{Encoding, ExtraColumns, FileSpec, Format, MissingColumns, Sheet, ShortRows};
 pub use model::{MAX_COLUMNS, Mode, Spec};
+pub(crate) use resolve::{anchor_input, anchor_target};
 pub(crate) use suggest::nearest;
+pub(crate) use variables::Variables;

@@ -116,7 +116,7 @@ fn anchor(folder: &Path, path: String) -> String {
 }
 
 /// The folder's own name must not be taken for part of a glob.
-fn anchor_input(folder: &Path, path: String) -> String {
+pub(crate) fn anchor_input(folder: &Path, path: String) -> String {
     match path.as_str() {
         "-" => path,
         _ if folder.join(&path).exists() => anchor(folder, path),
@@ -124,7 +124,7 @@ fn anchor_input(folder: &Path, path: String) -> String {
     }
 }
 
-fn anchor_target(folder: &Path, target: String) -> String {
+pub(crate) fn anchor_target(folder: &Path, target: String) -> String {
     let extension = Path::new(&target).extension().unwrap_or_default().to_ascii_lowercase();
     let is_file = ["db", "sqlite", "sqlite3", "parquet", "arrow"].iter().any(|known| extension == *known);
     match target.strip_prefix("sqlite:///") {

@@ -9,7 +9,7 @@ use super::ValuePart;
 const RESERVED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// Where variables come from: the call, then the environment.
-pub(super) struct Variables<'a> {
+pub(crate) struct Variables<'a> {
     pub given: &'a BTreeMap<String, String>,
     pub environment_prefix: &'a str,
 }

@@ -1,0 +1,92 @@
+//! Several loads that commit together.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::Load;
+use super::pipeline::{self, Hooks};
+use crate::spec::{Document, Variables, anchor_input, anchor_target};
+use crate::{Control, Error, Mode, Options, Report, Result, Spec};
+
+/// Runs loads into one target, in order, and commits all or none. Every input is validated before any is written.
+///
+/// The error of a failed job carries the report of the load that failed. The first load's [`Control`] stops all.
+pub fn load_all(loads: impl IntoIterator<Item = Load>) -> Result<Vec<Report>> {
+    let mut plans = loads.into_iter().map(Load::plan).collect::<Result<Vec<_>>>()?;
+    if let Some((first, others)) = plans.split_first_mut() {
+        for plan in others {
+            plan.control = first.control.clone();
+            plan.workers = first.workers.clone();
+        }
+    }
+    pipeline::run_all(plans, Hooks::default())
+}
+
+/// A job file: a list of loads for [`load_all`].
+pub struct Job {
+    document: Document,
+    folder: PathBuf,
+    content: Content,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Content {
+    target: Option<String>,
+    loads: Vec<Step>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Step {
+    spec: String,
+    path: Option<String>,
+    table: Option<String>,
+    mode: Option<Mode>,
+    max_invalid_rows: Option<u64>,
+}
+
+impl Job {
+    /// Reads a TOML or JSON file. Relative paths in it are relative to that file.
+    pub fn from_path(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let document = Document::read(path)?;
+        let content: Content = document.parse()?;
+        if content.loads.is_empty() {
+            return Err(document.error_at("loads", "expected at least one load"));
+        }
+        Ok(Self { document, folder: path.parent().unwrap_or(Path::new("")).to_owned(), content })
+    }
+
+    /// Runs the job. The options apply to every load, and win over the file's settings.
+    pub fn run(&self, options: Options, control: Control) -> Result<Vec<Report>> {
+        if options.table.is_some() && self.content.loads.len() > 1 {
+            return Err(Error::spec("a job's loads name their own tables; leave out --table"));
+        }
+        let variables = Variables { given: &options.vars, environment_prefix: "" };
+        let fill =
+            |key: &str, text: &String| variables.fill(text).map_err(|reason| self.document.error_at(key, &reason));
+        let to = match (&options.to, &self.content.target) {
+            (None, Some(target)) => Some(anchor_target(&self.folder, fill("target", target)?)),
+            (given, _) => given.clone(),
+        };
+        let load = |(index, step): (usize, &Step)| {
+            let fill = |key: &str, text: &String| fill(&format!("loads.{index}.{key}"), text);
+            let spec = Spec::from_path(self.folder.join(fill("spec", &step.spec)?))?;
+            let options = Options {
+                to: to.clone(),
+                table: options.table.clone().or(step.table.as_ref().map(|table| fill("table", table)).transpose()?),
+                mode: options.mode.or(step.mode),
+                max_invalid_rows: options.max_invalid_rows.or(step.max_invalid_rows),
+                ..options.clone()
+            };
+            let load = Load::new(spec).options(options).control(control.clone());
+            Ok(match &step.path {
+                Some(path) => load.source(anchor_input(&self.folder, fill("path", path)?)),
+                None => load,
+            })
+        };
+        load_all(self.content.loads.iter().enumerate().map(load).collect::<Result<Vec<_>>>()?)
+    }
+}

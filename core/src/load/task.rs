@@ -1,0 +1,265 @@
+//! One load on its way through the pipeline: its files, and the report and audit rows that it builds up.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{Intake, Plan, Wants, notify};
+use crate::db::audit::{self, Entry, FileEntry, Past};
+use crate::db::{self, Database, TableName, Target};
+use crate::rules::Check;
+use crate::sink::{self, DatabaseSink, Sink};
+use crate::source::{self, Input};
+use crate::{Error, ErrorKind, Mode, Report, Result, Status};
+
+pub(super) struct Task {
+    /// Its inputs are those still to be loaded.
+    pub plan: Plan,
+    pub report: Report,
+    pub is_audited: bool,
+    files: Vec<File>,
+    is_new_table: bool,
+    error_kind: Option<ErrorKind>,
+}
+
+struct File {
+    input: Input,
+    entry: FileEntry,
+    /// The earlier load that makes this one pass the file over.
+    taken_by: Option<Past>,
+}
+
+impl Task {
+    pub fn new(mut plan: Plan, target: &Target, audit_required: bool) -> Self {
+        if plan.options.mended {
+            // A few mended rows join the table; they must never stand in for it.
+            let spec = Arc::make_mut(&mut plan.spec);
+            spec.mode = if spec.mode.is_keyed() { Mode::Merge } else { Mode::Append };
+            spec.min_rows = None;
+        }
+        let report = Report {
+            load_id: plan.load_id.clone(),
+            table: plan.spec.table.clone().filter(|_| target.is_database()),
+            target: Some(target.to_string()),
+            files: plan.inputs.iter().map(|input| input.name().to_owned()).collect(),
+            ..Report::default()
+        };
+        let describe = |(number, input): (u64, &Input)| {
+            let (name, source) = (input.file_name().to_owned(), input.name().to_owned());
+            let entry = FileEntry { number, name, source, bytes: input.size().unwrap_or(0), ..FileEntry::default() };
+            File { input: input.clone(), entry, taken_by: None }
+        };
+        let files = (1..).zip(&plan.inputs).map(describe).collect();
+        let is_audited = target.is_database() && (audit_required || plan.spec.audit != Some(false));
+        Self { plan, report, is_audited, files, is_new_table: false, error_kind: None }
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        self.report.warnings.push(warning);
+    }
+
+    /// Reads the whole input, and writes nothing.
+    pub fn validate(&mut self) -> Result<()> {
+        self.plan.inputs.iter().try_for_each(|input| input.make_repeatable(&self.plan.control))?;
+        let read_all = |rejects| -> Result<(Intake, Result<()>)> {
+            let mut intake = self.intake(Vec::new(), false, rejects)?;
+            let outcome = std::iter::from_fn(|| intake.next().transpose()).try_for_each(|batch| batch.map(drop));
+            Ok((intake, outcome))
+        };
+        // The rejects come from the reading that ends the load: the one that writes, unless this one fails.
+        let (intake, outcome) = match read_all(false)? {
+            (_, Ok(())) => return Ok(()),
+            (_, Err(error)) if error.kind() == ErrorKind::Data && self.plan.spec.rejects.is_some() => {
+                (read_all(true)?.0, Err(error))
+            }
+            failed => failed,
+        };
+        self.absorb(&intake);
+        outcome
+    }
+
+    fn intake(&self, target_checks: Vec<Box<dyn Check>>, hash: bool, rejects: bool) -> Result<Intake> {
+        let invalid_keys = self.plan.spec.mode == Mode::Sync;
+        Intake::new(&self.plan, Wants { target_checks, hash, invalid_keys, rejects })
+    }
+
+    /// Takes over what a reading found.
+    fn absorb(&mut self, intake: &Intake) {
+        let Report { table, target, files, mut warnings, .. } = std::mem::take(&mut self.report);
+        let read = intake.report();
+        warnings.extend_from_slice(&read.warnings);
+        self.report = Report { table, target, files, warnings, ..read };
+
+        let mut entries = self.files.iter_mut().filter(|file| file.taken_by.is_none()).map(|file| &mut file.entry);
+        let (mut rows_read, mut rows_invalid) = (self.report.rows_read, self.report.rows_invalid);
+        for (read, entry) in intake.files().iter().zip(&mut entries) {
+            entry.hash = read.hash.clone();
+            entry.bytes = if entry.bytes == 0 { read.bytes } else { entry.bytes };
+            (entry.rows_read, entry.rows_loaded, entry.rows_invalid) =
+                (read.rows_read, read.rows_valid, read.rows_invalid);
+            rows_read -= read.rows_read;
+            rows_invalid -= read.rows_invalid;
+        }
+        if let Some(unfinished) = entries.next() {
+            (unfinished.rows_read, unfinished.rows_invalid) = (rows_read, rows_invalid);
+        }
+    }
+
+    /// Leaves out the files that the table already has: any that it took, for `append`; in the other modes, those of a
+    /// load that was stopped between its commit and its archive.
+    pub fn pass_over_loaded_files(&mut self, sink: &mut DatabaseSink) -> Result<()> {
+        let spec = self.plan.spec.clone();
+        let appends = spec.mode == Mode::Append;
+        if !self.is_audited || self.plan.options.force || !(appends || spec.archive_dir.is_some()) {
+            return Ok(());
+        }
+        let table = sink::table_of(sink.db(), &spec)?;
+        for File { input, entry, taken_by } in self.files.iter_mut().filter(|file| file.input.stamp().is_some()) {
+            let mut alike = audit::taken(sink.db(), &table, &entry.name)?;
+            alike.retain(|past| appends || (past.awaits_archive && past.mode == Some(spec.mode)));
+            alike.retain(|past| input.size().is_none_or(|size| size == past.bytes));
+            if !alike.is_empty() && sink.has_rows(&table)? {
+                entry.hash = Some(source::hash(input.open()?, &self.plan.control)?);
+                *taken_by = alike.into_iter().find(|past| past.hash == entry.hash);
+            }
+            if let Some(past) = taken_by {
+                self.report.warnings.push(already_loaded(input, &table, past));
+            }
+        }
+        self.plan.inputs =
+            self.files.iter().filter(|file| file.taken_by.is_none()).map(|file| file.input.clone()).collect();
+        Ok(())
+    }
+
+    /// Hands the input to the sink, which is yet to publish it.
+    pub fn write(&mut self, sink: &mut dyn Sink) -> Result<()> {
+        if self.plan.inputs.is_empty() {
+            self.report.status = Status::Skipped;
+            self.report.message = match &*self.files {
+                [_] => self.report.warnings.pop().unwrap_or_default(),
+                files => {
+                    format!("skipped all {} files, which were already loaded; --force loads them again", files.len())
+                }
+            };
+            return Ok(());
+        }
+        let checks = sink.prepare(&self.plan.spec)?;
+        let mut intake = self.intake(checks, self.is_audited, true)?;
+        let written = sink.write(&mut || intake.next());
+        self.absorb(&intake);
+        let written = written?;
+        self.is_new_table = written.is_new;
+        let report = &mut self.report;
+        report.status = Status::Loaded;
+        report.rows_loaded = written.rows;
+        (report.rows_inserted, report.rows_updated, report.rows_deleted) =
+            (written.inserted, written.updated, written.deleted);
+        report.message = summary(report);
+        Ok(())
+    }
+
+    /// Adds the audit rows, as the report now stands.
+    pub fn record(&mut self, db: &mut dyn Database) -> Result<()> {
+        if !self.is_audited {
+            return Ok(());
+        }
+        self.stop_clock();
+        let spec = &self.plan.spec;
+        let entry = Entry {
+            report: &self.report,
+            status: self.report.status,
+            spec: spec.name(),
+            table: &sink::table_of(db, spec)?,
+            mode: spec.mode,
+            is_new_table: self.is_new_table,
+            started: self.plan.started,
+            error_kind: self.error_kind,
+            is_to_archive: spec.archive_dir.is_some(),
+        };
+        for file in &self.files {
+            let status = if file.taken_by.is_some() { Status::Skipped } else { entry.status };
+            audit::record(db, &Entry { status, ..entry }, &file.entry)?;
+        }
+        Ok(())
+    }
+
+    pub fn fail(&mut self, error: &Error) {
+        self.error_kind = Some(error.kind());
+        self.is_new_table = false;
+        self.files.iter_mut().for_each(|file| file.entry.rows_loaded = 0);
+        let unloaded = Report {
+            rows_loaded: 0,
+            rows_inserted: None,
+            rows_updated: None,
+            rows_deleted: None,
+            ..std::mem::take(&mut self.report)
+        };
+        self.report = unloaded.failed(error);
+    }
+
+    /// Lets a refused file be known again, though it was not read to its end.
+    pub fn hash_unfinished_files(&mut self) {
+        for File { input, entry, .. } in self.files.iter_mut().filter(|file| file.entry.hash.is_none()) {
+            entry.hash = input.open().and_then(|content| source::hash(content, &self.plan.control)).ok();
+        }
+    }
+
+    /// Moves the files, once their rows are committed. Nothing here can fail the load.
+    pub fn archive(&mut self, db: Option<&mut dyn Database>) {
+        let Some(dir) = &self.plan.spec.archive_dir else { return };
+        let now = Timestamp::now();
+        let mut moved = Vec::new();
+        for File { input, entry, taken_by } in self.files.iter().filter(|file| file.input.stamp().is_some()) {
+            match input.archive(dir, now) {
+                Ok(place) => {
+                    moved.push((&self.plan.load_id, entry.number, place.clone()));
+                    let stopped = taken_by.as_ref().filter(|past| past.awaits_archive);
+                    moved.extend(stopped.map(|past| (&past.load_id, past.file_number, place.clone())));
+                    self.report.archived_to.push(place);
+                }
+                Err(error) => self.report.warnings.push(format!("{} was not archived: {error}", input.name())),
+            }
+        }
+        if let Some(db) = db.filter(|_| self.is_audited && !moved.is_empty()) {
+            let note = |db: &mut dyn Database| {
+                moved.iter().try_for_each(|(load_id, number, place)| audit::record_archive(db, load_id, *number, place))
+            };
+            if let Err(error) = db::transaction(db, note) {
+                self.report.warnings.push(format!("the archive is not recorded in fastload_loads: {error}"));
+            }
+        }
+    }
+
+    /// Completes the report, and sends it to `notify`.
+    pub fn finish(&mut self) {
+        self.stop_clock();
+        if let Some(url) = &self.plan.spec.notify
+            && let Err(error) = notify::send(url, &self.report)
+        {
+            self.warn(format!("notify failed: {error}"));
+        }
+    }
+
+    fn stop_clock(&mut self) {
+        self.report.seconds = Timestamp::now().duration_since(self.plan.started).as_secs_f64().max(0.0);
+    }
+}
+
+fn already_loaded(input: &Input, table: &TableName, past: &Past) -> String {
+    format!("skipped {}: already loaded into {table} by load {}; --force loads it again", input.name(), past.load_id)
+}
+
+fn summary(report: &Report) -> String {
+    let rows = |count: u64| format!("{count} {}", if count == 1 { "row" } else { "rows" });
+    let place = report.table.as_ref().or(report.target.as_ref()).map_or("", String::as_str);
+    let mut message = format!("loaded {} into {place}", rows(report.rows_loaded));
+    if let (Some(inserted), Some(updated), Some(deleted)) =
+        (report.rows_inserted, report.rows_updated, report.rows_deleted)
+    {
+        message += &format!(" ({inserted} inserted, {updated} updated, {deleted} deleted)");
+    }
+    if report.rows_invalid > 0 {
+        message += &format!("; left out {} as invalid", rows(report.rows_invalid));
+    }
+    message
+}
