@@ -105,8 +105,7 @@ impl Engine {
     pub fn admit(&mut self, piece: &mut Piece) {
         let (Some(repeats), Some(keys)) = (&mut self.repeats, piece.keys.take()) else { return };
         let mut faults = Vec::new();
-        repeats
-            .admit(keys, &|_| false, &mut |row, column, reason| faults.push((row, column, Why::Rule(reason.clone()))));
+        repeats.admit(keys, &mut |row, column, reason| faults.push((row, column, Why::Rule(reason.clone()))));
         piece.reject(faults, &self.shared.settings);
     }
 }

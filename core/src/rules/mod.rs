@@ -1,10 +1,16 @@
 //! Checks on Arrow batches, shared by text, sheets and Arrow input.
 
 mod capacity;
+mod cells;
 mod fit;
+mod repeats;
+mod seen;
+mod stated;
 
 pub(crate) use capacity::{Capacity, Charset, Length, Takes, Tick};
 pub(crate) use fit::{Fit, storage_class};
+pub(crate) use repeats::{KeyHasher, PreparedKeys, Repeats};
+pub(crate) use stated::checks;
 
 use std::sync::Arc;
 
@@ -21,5 +27,3 @@ pub(crate) trait Check: Send + Sync {
     /// Reports each row that breaks the rule, in rising order.
     fn check(&self, values: &dyn Array, broken: &mut dyn FnMut(usize, &Reason));
 }
-mod tmp;
-pub(crate) use tmp::*;
