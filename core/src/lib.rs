@@ -46,6 +46,9 @@ mod sink;
 
 mod load;
 
+#[cfg(feature = "cli")]
+pub mod cli;
+
 pub use control::{Control, Progress};
 pub use error::{Error, ErrorKind, Excerpt, Location, Result};
 pub use load::{Job, Load, Rows, check, load, load_all, ping, read};

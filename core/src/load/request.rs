@@ -53,6 +53,11 @@ impl Load {
         Self { spec, sources: Vec::new(), options: Options::default(), control: Control::default() }
     }
 
+    /// The spec as it was given.
+    pub fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
     /// Adds an input. Several are one load.
     pub fn source(mut self, source: impl Into<Source>) -> Self {
         self.sources.push(source.into());

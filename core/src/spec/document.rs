@@ -221,7 +221,7 @@ fn within_limit(name: &str, bytes: usize) -> Result<()> {
 }
 
 /// Any URL may: besides a password, it can hold a token in its path or query.
-fn may_hold_password(line: &str) -> bool {
+pub(crate) fn may_hold_password(line: &str) -> bool {
     let line = line.to_lowercase();
     ["://", "password", "pwd", "secret", "token"].iter().any(|sign| line.contains(sign))
 }

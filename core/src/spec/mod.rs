@@ -19,6 +19,8 @@ pub(crate) use column::ValuePart;
 pub use column::{Column, Literal, OnInvalid};
 pub use column_type::ColumnType;
 pub(crate) use document::Document;
+#[cfg(feature = "cli")]
+pub(crate) use document::may_hold_password;
 pub use file::{Encoding, ExtraColumns, FileSpec, Format, MissingColumns, Sheet, ShortRows};
 pub use model::{MAX_COLUMNS, Mode, Spec};
 pub(crate) use resolve::{anchor_input, anchor_target};
