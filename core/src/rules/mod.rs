@@ -3,6 +3,7 @@
 mod capacity;
 mod cells;
 mod fit;
+pub(crate) mod plain_text;
 mod repeats;
 mod seen;
 mod stated;

@@ -2,12 +2,8 @@
 
 use std::io::Write;
 
-use jiff::SignedDuration;
-use jiff::civil::date;
-
 use super::{Column, RowFormat, Values};
-
-const MICROS_PER_DAY: i64 = 86_400_000_000;
+use crate::rules::plain_text::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::db) enum Text {
@@ -45,26 +41,24 @@ impl Text {
     fn write_value(self, values: &Values<'_>, row: usize, out: &mut Vec<u8>) {
         match *values {
             Values::Boolean(values) => out.push(b'0' + u8::from(values.value(row))),
-            Values::TinyInt(values) => write_integer(values[row], out),
-            Values::SmallInt(values) => write_integer(values[row], out),
-            Values::Int(values) => write_integer(values[row], out),
-            Values::BigInt(values) => write_integer(values[row], out),
+            Values::TinyInt(values) => write_integer(out, values[row]),
+            Values::SmallInt(values) => write_integer(out, values[row]),
+            Values::Int(values) => write_integer(out, values[row]),
+            Values::BigInt(values) => write_integer(out, values[row]),
             // Widened first: MySQL reads a double, and finds the largest float's shortest spelling out of range.
             Values::Real(values) => write_float(values[row].into(), out),
             Values::Double(values) => write_float(values[row], out),
-            Values::Decimal { unscaled, scale } => write_decimal(unscaled[row], scale.into(), out),
+            Values::Decimal { unscaled, scale } => write_decimal(out, unscaled[row], scale),
             Values::Text(values) => self.quoted(out, |out| self.write_escaped(values.value(row), out)),
-            Values::Date(days) => self.quoted(out, |out| write_date(days[row].into(), out)),
-            Values::Time(micros) => self.quoted(out, |out| write_time(micros[row], out)),
+            Values::Date(days) => self.quoted(out, |out| write_date(out, days[row])),
+            Values::Time(micros) => self.quoted(out, |out| write_time(out, micros[row])),
             Values::Timestamp { micros, is_utc } => self.quoted(out, |out| {
-                write_date(micros[row].div_euclid(MICROS_PER_DAY), out);
-                out.push(b' ');
-                write_time(micros[row].rem_euclid(MICROS_PER_DAY), out);
+                write_timestamp(out, micros[row]);
                 if is_utc && self == Self::Copy {
                     out.push(b'Z');
                 }
             }),
-            Values::Uuid(values) => self.quoted(out, |out| write_uuid(values.value(row), out)),
+            Values::Uuid(values) => self.quoted(out, |out| write_uuid(out, values.value(row))),
             Values::Binary(values) => {
                 out.extend_from_slice(match self {
                     Self::Copy => br"\\x",
@@ -102,61 +96,8 @@ impl Text {
     }
 }
 
-fn write_integer(value: impl itoa::Integer, out: &mut Vec<u8>) {
-    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
-}
-
 fn write_float(value: f64, out: &mut Vec<u8>) {
     write!(out, "{value:e}").expect("a Vec takes any write");
-}
-
-fn write_decimal(unscaled: i128, scale: usize, out: &mut Vec<u8>) {
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(unscaled.unsigned_abs()).as_bytes();
-    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
-    out.extend((unscaled < 0).then_some(b'-'));
-    out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
-    if scale > 0 {
-        out.push(b'.');
-        out.resize(out.len() + scale - fraction.len(), b'0');
-        out.extend_from_slice(fraction);
-    }
-}
-
-fn write_date(days: i64, out: &mut Vec<u8>) {
-    let day = date(1970, 1, 1).saturating_add(SignedDuration::from_hours(24 * days));
-    write_digits::<4>(day.year().into(), out);
-    for part in [day.month(), day.day()] {
-        out.push(b'-');
-        write_digits::<2>(part.into(), out);
-    }
-}
-
-fn write_time(micros: i64, out: &mut Vec<u8>) {
-    let (seconds, fraction) = (micros / 1_000_000, micros % 1_000_000);
-    write_digits::<2>(seconds / 3600, out);
-    for part in [seconds / 60 % 60, seconds % 60] {
-        out.push(b':');
-        write_digits::<2>(part, out);
-    }
-    if fraction > 0 {
-        out.push(b'.');
-        write_digits::<6>(fraction, out);
-    }
-}
-
-fn write_digits<const WIDTH: usize>(mut value: i64, out: &mut Vec<u8>) {
-    let mut digits = [0; WIDTH];
-    for digit in digits.iter_mut().rev() {
-        *digit = b'0' + (value % 10) as u8;
-        value /= 10;
-    }
-    out.extend_from_slice(&digits);
-}
-
-fn write_uuid(bytes: &[u8], out: &mut Vec<u8>) {
-    let uuid = uuid::Uuid::from_slice(bytes).expect("a UUID column is 16 bytes wide");
-    out.extend_from_slice(uuid.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()).as_bytes());
 }
 
 fn write_hex(bytes: &[u8], out: &mut Vec<u8>) {

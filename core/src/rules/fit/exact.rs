@@ -11,7 +11,8 @@ use arrow_array::types::*;
 use arrow_array::{Array, ArrayRef, BinaryArray, BooleanArray, PrimitiveArray};
 use arrow_schema::DataType;
 
-use super::{MICROS_PER_DAY, text};
+use super::text;
+use crate::rules::plain_text::MICROS_PER_DAY;
 use crate::spec::ColumnType::{self, *};
 
 /// Whether some values of one type have an equal in the other.

@@ -12,7 +12,6 @@ use self::limits::Limit;
 use super::{Capacity, Check, Reason, Takes};
 use crate::spec::ColumnType;
 
-const MICROS_PER_DAY: i64 = 86_400_000_000;
 const MAX_PRECISION: u8 = 38;
 
 /// The checks and the conversion between one column of the spec and its column in the table.

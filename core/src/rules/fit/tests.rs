@@ -3,6 +3,7 @@ use std::sync::Arc;
 use arrow_array::*;
 
 use super::*;
+use crate::rules::plain_text::MICROS_PER_DAY;
 use crate::rules::{Charset, Length, Tick};
 use crate::spec::ColumnType::*;
 
