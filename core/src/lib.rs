@@ -51,6 +51,8 @@ pub mod cli;
 
 pub use control::{Control, Progress};
 pub use error::{Error, ErrorKind, Excerpt, Location, Result};
+#[cfg(fuzzing)]
+pub use load::oracle;
 pub use load::{Job, Load, Rows, check, load, load_all, ping, read};
 pub use options::Options;
 pub use report::{Problem, Report, RowError, Status};

@@ -3,6 +3,8 @@
 mod intake;
 mod job;
 mod notify;
+#[cfg(any(test, fuzzing))]
+pub mod oracle;
 mod ping;
 pub(crate) mod pipeline;
 mod rejects;
