@@ -46,6 +46,8 @@ mod sink;
 
 mod load;
 
+mod feeds;
+
 #[cfg(feature = "cli")]
 pub mod cli;
 
@@ -53,6 +55,9 @@ pub use control::{Control, Progress};
 pub use error::{Error, ErrorKind, Excerpt, Location, Result};
 #[cfg(fuzzing)]
 pub use load::oracle;
+pub use feeds::{HistoryQuery, history, open_spec};
+pub use load::anomaly::{Anomaly, Level};
+pub use load::past::PastLoad;
 pub use load::{Job, Load, Rows, check, load, load_all, ping, read};
 pub use options::Options;
 pub use report::{Problem, Report, RowError, Status};

@@ -68,6 +68,14 @@ impl Report {
     /// How many faults `errors` lists.
     pub const MAX_ERRORS: usize = 1000;
 
+    /// As JSON for a log or a webhook: `errors` hold cells.
+    #[cfg(any(feature = "cli", feature = "remote"))]
+    pub(crate) fn without_errors(&self) -> serde_json::Value {
+        let mut report = serde_json::json!(self);
+        report.as_object_mut().and_then(|fields| fields.shift_remove("errors"));
+        report
+    }
+
     pub(crate) fn failed(mut self, error: &Error) -> Self {
         self.status = Status::Failed;
         self.message = error.message().to_owned();

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from .servers import HOST, PASSWORD
 
 SERVERS = ("postgresql", "mariadb", "mssql")
+OWN_TABLES = {f"fastload_{name}" for name in ["loads", "format", "specs", "queue", "arrivals"]}
 
 
 class Database:
@@ -72,7 +73,7 @@ class Database:
 
     def tables(self):
         """Every table but the audit table and its bookkeeping."""
-        return {name for (name,) in self.query(self.list_tables)} - {"fastload_loads", "fastload_format"}
+        return {name for (name,) in self.query(self.list_tables)} - OWN_TABLES
 
 
 class SQLite(Database):

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Database, TableColumn, TableName, transaction};
+use super::{Database, Dialect, TableColumn, TableName, transaction};
 use crate::spec::ColumnType::{self, BigInt, Double, Int, Text, TimestampTz, Varchar};
 use crate::{Error, Result};
 
@@ -12,7 +12,7 @@ const LOCK_WAIT: Duration = Duration::from_secs(60);
 
 /// The format's version is the number of these that have run, so add only at the end. Where DDL commits, one may have
 /// been stopped halfway, and must be safe to run again.
-const MIGRATIONS: &[fn(&mut dyn Database) -> Result<()>] = &[create_loads];
+const MIGRATIONS: &[fn(&mut dyn Database) -> Result<()>] = &[create_loads, create_feeds];
 
 fn create_loads(db: &mut dyn Database) -> Result<()> {
     let columns = [
@@ -49,6 +49,61 @@ fn create_loads(db: &mut dyn Database) -> Result<()> {
         db.execute("CREATE INDEX fastload_loads_by_table ON fastload_loads (table_key, table_load)", &[])?;
     }
     Ok(())
+}
+
+fn create_feeds(db: &mut dyn Database) -> Result<()> {
+    let specs = [
+        ("spec_key", Varchar(200)),
+        ("version", Int),
+        ("body", Text),
+        ("folder", Text),
+        ("added_by", Text),
+        ("added_at", TimestampTz),
+    ];
+    create(db, "fastload_specs", &specs, &["spec_key", "version"])?;
+    let arrivals = [
+        ("table_key", Varchar(32)),
+        ("file_key", Varchar(32)),
+        ("source", Text),
+        ("modified_at", TimestampTz),
+        ("fate", Varchar(16)),
+        ("spec_edition", Varchar(32)),
+        ("load_id", Varchar(36)),
+    ];
+    create(db, "fastload_arrivals", &arrivals, &["table_key", "file_key"])?;
+    if exists(db, "fastload_queue")? { Ok(()) } else { create_queue(db) }
+}
+
+/// Any client can add a request by its `spec` and `path` alone.
+fn create_queue(db: &mut dyn Database) -> Result<()> {
+    let dialect = db.dialect();
+    let counter = match dialect {
+        Dialect::Sqlite => "INTEGER",
+        Dialect::Postgres => "BIGINT GENERATED ALWAYS AS IDENTITY",
+        Dialect::MySql => "BIGINT AUTO_INCREMENT",
+        Dialect::SqlServer => "BIGINT IDENTITY(1, 1)",
+    };
+    let of = |kind| db.column_type(kind, false).0;
+    let columns = [
+        ("id", counter.to_owned(), false),
+        ("spec", db.column_type(Varchar(200), true).0, false),
+        ("path", of(Text), false),
+        ("status", format!("{} DEFAULT 'waiting'", of(Varchar(16))), false),
+        ("attempts", format!("{} DEFAULT 0", of(Int)), false),
+        ("requested_at", format!("{} DEFAULT ({})", of(TimestampTz), dialect.now()), false),
+        ("finished_at", of(TimestampTz), true),
+        ("worker", of(Text), true),
+        ("load_id", of(Varchar(36)), true),
+        ("message", of(Text), true),
+    ];
+    let columns = columns.map(|(name, declared, nullable)| TableColumn {
+        name: name.into(),
+        declared,
+        nullable,
+        ..TableColumn::default()
+    });
+    db.execute(&dialect.create_table(&TableName::bare("fastload_queue"), &columns, &["id".into()]), &[])?;
+    db.execute("CREATE INDEX fastload_queue_by_status ON fastload_queue (status)", &[]).map(drop)
 }
 
 /// Creates or migrates the tables, in a transaction of its own. A newer format is refused.

@@ -1,10 +1,12 @@
 //! The one pipeline: plan, tolerance, rejects, commit, archive, notify, report.
 
+pub(crate) mod anomaly;
 mod intake;
 mod job;
 mod notify;
 #[cfg(any(test, fuzzing))]
 pub mod oracle;
+pub(crate) mod past;
 mod ping;
 pub(crate) mod pipeline;
 mod rejects;

@@ -7,11 +7,7 @@ use crate::{Report, Result};
 pub(crate) fn send(url: &str, report: &Report) -> Result<()> {
     const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(5);
 
-    let mut body = serde_json::json!(report);
-    if let Some(fields) = body.as_object_mut() {
-        fields.shift_remove("errors");
-    }
-    crate::source::post_json(url, &body.to_string(), TIMEOUT)
+    crate::source::post_json(url, &report.without_errors().to_string(), TIMEOUT)
 }
 
 #[cfg(not(feature = "remote"))]

@@ -110,6 +110,7 @@ impl Run<'_> {
         let Err(error) = sink.publish() else {
             // The locks are still held, so that no other load takes up a file that is about to move.
             self.tasks.iter_mut().for_each(|task| task.archive(Some(sink.db())));
+            self.tasks.iter_mut().for_each(|task| task.compare(sink.db()));
             return Ok(());
         };
         let has_answered = sink.db().rollback().and_then(|()| sink.db().query("SELECT 1", &[])).is_ok();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Intake, Plan, Wants, notify};
+use super::{Intake, Plan, Wants, anomaly, notify};
 use crate::db::audit::{self, Entry, FileEntry, Past};
 use crate::db::{self, Database, TableName, Target};
 use crate::rules::Check;
@@ -206,10 +206,10 @@ impl Task {
 
     /// Moves the files, once their rows are committed. Nothing here can fail the load.
     pub fn archive(&mut self, db: Option<&mut dyn Database>) {
-        let Some(dir) = &self.plan.spec.archive_dir else { return };
         let now = Timestamp::now();
         let mut moved = Vec::new();
         for File { input, entry, taken_by } in self.files.iter().filter(|file| file.input.stamp().is_some()) {
+            let Some(dir) = self.plan.spec.archive_dir_for(input.path().is_some()) else { continue };
             match input.archive(dir, now) {
                 Ok(place) => {
                     moved.push((&self.plan.load_id, entry.number, place.clone()));
@@ -227,6 +227,16 @@ impl Task {
             if let Err(error) = db::transaction(db, note) {
                 self.report.warnings.push(format!("the archive is not recorded in fastload_loads: {error}"));
             }
+        }
+    }
+
+    /// Warns if the committed load stands out from the table's recent ones. Mended rows are bound to.
+    pub fn compare(&mut self, db: &mut dyn Database) {
+        if self.is_audited && self.report.status == Status::Loaded && !self.plan.options.mended {
+            let found =
+                sink::table_of(db, &self.plan.spec).and_then(|table| anomaly::warnings(db, &table, &self.plan.load_id));
+            let unknown = |error| vec![format!("the load was not compared with earlier ones: {error}")];
+            self.report.warnings.extend(found.unwrap_or_else(unknown));
         }
     }
 

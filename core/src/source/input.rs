@@ -65,6 +65,12 @@ impl Input {
         }
     }
 
+    /// The same for all the paths that lead to one file.
+    pub fn identity(&self) -> Option<String> {
+        let resolved = self.path().and_then(|path| path.canonicalize().ok());
+        self.stamp().map(|_| resolved.map_or_else(|| self.name.clone(), |path| path.display().to_string()))
+    }
+
     /// Which version of the file was found.
     pub fn stamp(&self) -> Option<&Stamp> {
         match &self.origin {
@@ -117,6 +123,16 @@ impl Input {
             #[cfg(feature = "remote")]
             Origin::Remote(file) => file.move_into(dir, names),
             Origin::Memory(_) | Origin::Stream(_) => Err(Error::source(format!("{} is not a file", self.name))),
+        }
+    }
+
+    /// Whether it lies where [`Input::archive`] puts files.
+    pub fn is_archived_in(&self, dir: &str) -> bool {
+        match &self.origin {
+            Origin::Local(file) => file.is_in(Path::new(dir)),
+            #[cfg(feature = "remote")]
+            Origin::Remote(file) => file.is_archived_in(dir),
+            Origin::Memory(_) | Origin::Stream(_) => false,
         }
     }
 

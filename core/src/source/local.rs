@@ -34,6 +34,11 @@ impl LocalFile {
         names::companion(&self.path).exists()
     }
 
+    pub fn is_in(&self, dir: &Path) -> bool {
+        let folder = Path::new(".").join(&self.path).parent().and_then(|folder| folder.canonicalize().ok());
+        folder.is_some() && folder == dir.canonicalize().ok()
+    }
+
     /// Moves the file into `dir`, under the first of `names` that is free.
     pub fn move_into(&self, dir: &Path, names: impl Iterator<Item = String>) -> Result<PathBuf> {
         let failed =

@@ -32,7 +32,7 @@ pub(crate) fn locate(sources: Vec<Source>, mended: bool) -> Result<Vec<Input>> {
         }
     }
     let mut seen = HashSet::new();
-    inputs.retain(|input| identity(input).is_none_or(|identity| seen.insert(identity)));
+    inputs.retain(|input| input.identity().is_none_or(|identity| seen.insert(identity)));
     Ok(inputs)
 }
 
@@ -61,11 +61,6 @@ pub(crate) fn ping(url: &str) -> Result<String> {
 /// Whether a path is on a server.
 pub(crate) fn is_url(path: &str) -> bool {
     path.split_once("://").is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric))
-}
-
-fn identity(input: &Input) -> Option<PathBuf> {
-    input.stamp()?;
-    Some(input.path().and_then(|path| path.canonicalize().ok()).unwrap_or_else(|| input.name().into()))
 }
 
 fn at_path(path: PathBuf, mended: bool) -> Result<Vec<Input>> {

@@ -24,6 +24,7 @@ pub use content::Source;
 pub(crate) use decode::Charset;
 pub(crate) use digest::{Digest, hash};
 pub(crate) use input::Input;
+pub(crate) use local::split_glob;
 pub(crate) use locate::{is_url, locate, ping, waiting};
 pub(crate) use names::{archived, companion};
 #[cfg(feature = "remote")]

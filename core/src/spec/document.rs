@@ -23,7 +23,7 @@ const MAX_BYTES: usize = 1 << 20;
 #[derive(Default)]
 pub(crate) struct Document {
     name: String,
-    text: String,
+    pub(super) text: String,
     root: Value,
     /// By key, as in `columns.2.min`.
     spans: HashMap<String, Range<usize>>,

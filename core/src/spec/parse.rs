@@ -20,6 +20,8 @@ pub(crate) struct Origin {
     /// What its relative paths start from, if not the working folder.
     pub(super) folder: Option<PathBuf>,
     pub(super) is_stored: bool,
+    /// `archive_dir`, filled in but not anchored to `folder`.
+    pub(super) remote_archive_dir: Option<String>,
 }
 
 impl Spec {
@@ -68,6 +70,26 @@ impl Spec {
     /// The path or key that the spec was read from.
     pub fn name(&self) -> Option<&str> {
         self.origin.name.as_deref()
+    }
+
+    /// The text that the spec was read from.
+    pub(crate) fn text(&self) -> Option<&str> {
+        Some(&self.origin.document.as_ref()?.text)
+    }
+
+    /// What its relative paths start from, if not the working folder.
+    pub(crate) fn folder(&self) -> Option<&Path> {
+        self.origin.folder.as_deref()
+    }
+
+    pub(crate) fn relative_to(mut self, folder: Option<PathBuf>) -> Self {
+        self.origin.folder = folder;
+        self
+    }
+
+    /// A resolved spec's archive. A relative one is beside the spec for a local file, and beside a remote file itself.
+    pub(crate) fn archive_dir_for(&self, is_local: bool) -> Option<&str> {
+        if is_local { self.archive_dir.as_deref() } else { self.origin.remote_archive_dir.as_deref() }
     }
 
     /// The JSON Schema of a spec, for editors.

@@ -35,6 +35,8 @@ impl Spec {
             .or_else(|| self.origin.default_table.clone());
         spec.target = setting("target", options.to.as_deref(), self.target.as_deref(), anchor_target)?;
         spec.archive_dir = setting("archive_dir", options.archive_dir.as_deref(), self.archive_dir.as_deref(), anchor)?;
+        spec.origin.remote_archive_dir =
+            setting("archive_dir", options.archive_dir.as_deref(), self.archive_dir.as_deref(), |_, dir| dir)?;
         spec.path = setting("path", None, self.path.as_deref(), anchor_input)?;
         spec.notify = setting("notify", None, self.notify.as_deref(), |_, url| url)?;
         spec.rejects = match &options.rejects {
@@ -115,13 +117,8 @@ fn anchor(folder: &Path, path: String) -> String {
     if path.contains("://") { path } else { folder.join(path).to_string_lossy().into_owned() }
 }
 
-/// The folder's own name must not be taken for part of a glob.
 pub(crate) fn anchor_input(folder: &Path, path: String) -> String {
-    match path.as_str() {
-        "-" => path,
-        _ if folder.join(&path).exists() => anchor(folder, path),
-        _ => anchor(Path::new(&glob::Pattern::escape(&folder.to_string_lossy())), path),
-    }
+    if path == "-" { path } else { anchor(folder, path) }
 }
 
 pub(crate) fn anchor_target(folder: &Path, target: String) -> String {

@@ -109,6 +109,13 @@ impl RemoteFile {
         moved.map_err(|fault| Error::source(format!("cannot move {} to {folder}: {fault}", self.name())))
     }
 
+    pub fn is_archived_in(&self, dir: &str) -> bool {
+        let folder = self.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let below: Vec<_> = dir.split('/').filter(|step| !matches!(*step, "" | "." | "..")).collect();
+        folder.ends_with(&format!("/{}", below.join("/")))
+            || self.folder_named(dir).is_ok_and(|archive| archive == folder)
+    }
+
     /// The path of an archive: a URL on the same server, or a folder relative to the file's.
     fn folder_named(&self, dir: &str) -> Result<String> {
         let root = self.server.address.name("");

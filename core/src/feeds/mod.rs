@@ -1,0 +1,45 @@
+//! Unattended feeds: stored specs, the watcher, the queue, and the history of loads.
+
+#[cfg(feature = "cli")]
+mod arrivals;
+#[cfg(feature = "cli")]
+pub(crate) mod catalog;
+#[cfg(feature = "cli")]
+mod feed;
+mod history;
+#[cfg(feature = "cli")]
+pub(crate) mod queue;
+#[cfg(feature = "cli")]
+mod secrets;
+mod specs;
+#[cfg(feature = "cli")]
+mod turn;
+#[cfg(feature = "cli")]
+pub(crate) mod unattended;
+#[cfg(feature = "cli")]
+pub(crate) mod watch;
+#[cfg(feature = "cli")]
+pub(crate) mod worker;
+
+pub use history::{HistoryQuery, history};
+pub use specs::open_spec;
+
+use crate::db::{self, Database, Target, own_tables};
+use crate::{Control, Result};
+
+/// Connects in order to read one of fastload's tables, and creates nothing. `None` if the table is not there.
+fn reader(target: &Target, table: &str) -> Result<Option<Box<dyn Database>>> {
+    if matches!(target, Target::Sqlite(path) if !path.exists()) {
+        return Ok(None);
+    }
+    let mut db = db::connect(target, &Control::default())?;
+    Ok((own_tables::version(&mut *db)? > 0 && own_tables::exists(&mut *db, table)?).then_some(db))
+}
+
+/// Connects, and creates or migrates fastload's tables.
+#[cfg(feature = "cli")]
+pub(crate) fn writer(target: &Target) -> Result<Box<dyn Database>> {
+    let mut db = db::connect(target, &Control::default())?;
+    own_tables::ensure(&mut *db)?;
+    Ok(db)
+}
