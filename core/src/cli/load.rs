@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::output::Output;
 use super::progress::attend;
-use crate::{Job, Load, Mode, Options, Report, Result, Spec, Status};
+use crate::{Job, Load, Mode, Options, Report, Result, Status, open_spec};
 
 /// A spec and the files that it describes.
 #[derive(Args)]
@@ -21,7 +21,7 @@ pub(super) struct Inputs {
 
 impl Inputs {
     pub fn into_load(self, options: Options) -> Result<Load> {
-        let load = Load::new(Spec::from_path(&self.spec)?).options(options);
+        let load = Load::new(open_spec(&self.spec, &options)?).options(options);
         Ok(self.paths.into_iter().fold(load, Load::source))
     }
 }

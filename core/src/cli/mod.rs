@@ -1,6 +1,7 @@
 //! The command. A subcommand is a struct of arguments with a `run` method, listed in `Command`.
 
 mod diagnostic;
+mod feeds;
 mod inspect;
 mod load;
 mod output;
@@ -41,6 +42,8 @@ enum Command {
     Ping(inspect::Ping),
     /// Run a job: several loads, in order, all or none
     Run(load::Run),
+    #[command(flatten)]
+    Feed(feeds::FeedCommand),
     /// Print the JSON Schema of a spec, for editors
     Schema,
     /// Print a script of completions for a shell
@@ -55,6 +58,7 @@ impl Command {
             Self::Preview(command) => command.run(output),
             Self::Ping(command) => command.run(output),
             Self::Run(command) => command.run(output),
+            Self::Feed(command) => command.run(output),
             Self::Schema => output.json(&Spec::json_schema()),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -27,12 +27,20 @@ static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
 
 /// Runs a call that a signal cancels, under a bar if standard error is a terminal.
 pub(super) fn attend<T>(call: impl FnOnce(Control) -> T) -> T {
+    attend_under(ProgressBar::no_length(), call)
+}
+
+/// Runs a call that a signal cancels, and that writes its own log.
+pub(super) fn attend_quietly<T>(call: impl FnOnce(Control) -> T) -> T {
+    attend_under(ProgressBar::hidden(), call)
+}
+
+fn attend_under<T>(bar: ProgressBar, call: impl FnOnce(Control) -> T) -> T {
     let (interrupted, control) = (&*INTERRUPTED, Control::default());
     let (running, finished) = channel::<()>();
     let watched = control.clone();
     thread::scope(|scope| {
         scope.spawn(move || {
-            let bar = ProgressBar::no_length();
             while finished.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                 if interrupted.load(Relaxed) {
                     watched.cancel();
