@@ -41,7 +41,11 @@ def test_the_metadata_service_is_asked_only_on_request(check, web, scheme):
     web.content = csv([1])
     with Web() as metadata:
         env = {"AWS_ENDPOINT_URL": web.url, "AWS_METADATA_ENDPOINT": metadata.url}
-        env |= {"AZURE_STORAGE_ACCOUNT_NAME": "a", "AZURE_STORAGE_ENDPOINT": web.url, "AZURE_MSI_ENDPOINT": metadata.url}
+        env |= {
+            "AZURE_STORAGE_ACCOUNT_NAME": "a",
+            "AZURE_STORAGE_ENDPOINT": web.url,
+            "AZURE_MSI_ENDPOINT": metadata.url,
+        }
         assert "no credentials" in check(f"{scheme}://b/a.csv", env)
         assert check(f"{scheme}://b/a.csv?credentials=anonymous", env) == "valid"
         assert metadata.requests == []

@@ -36,7 +36,9 @@ class Remote:
             self._server_env = {}
             log = stack.enter_context(open(self.folder / "log", "wb"))
             command = self._command()
-            process = subprocess.Popen(command, cwd=self.folder, env=os.environ | self._server_env, stdout=log, stderr=log)
+            process = subprocess.Popen(
+                command, cwd=self.folder, env=os.environ | self._server_env, stdout=log, stderr=log
+            )
             stack.callback(process.wait)
             stack.callback(process.kill)
             self._await(process)
@@ -185,7 +187,10 @@ class OpenSSH(OnDisk):
             subprocess.run(make, cwd=self.folder, check=True)
         if os.geteuid() == 0:
             os.makedirs("/run/sshd", exist_ok=True)
-        self.env = {"FASTLOAD_SSH_KEY": f"{self.folder}/user", "FASTLOAD_SSH_KNOWN_HOSTS": self.known_hosts("host_ecdsa")}
+        self.env = {
+            "FASTLOAD_SSH_KEY": f"{self.folder}/user",
+            "FASTLOAD_SSH_KNOWN_HOSTS": self.known_hosts("host_ecdsa"),
+        }
         settings = [
             f"ListenAddress {HOST}:{self.port}",
             f"HostKey {self.folder}/host",
@@ -211,7 +216,20 @@ class FTP(OnDisk):
         return f"{'ftps' if self.tls else 'ftp'}://{login}@localhost:{self.port}/{quote(path, safe='/*?')}"
 
     def _command(self):
-        command = [sys.executable, "-m", "pyftpdlib", "-i", HOST, "-p", str(self.port), "-w", "-u", USER, "-P", PASSWORD]
+        command = [
+            sys.executable,
+            "-m",
+            "pyftpdlib",
+            "-i",
+            HOST,
+            "-p",
+            str(self.port),
+            "-w",
+            "-u",
+            USER,
+            "-P",
+            PASSWORD,
+        ]
         if self.tls:
             make_certificates(self.folder)
             self.env = {"SSL_CERT_FILE": f"{self.folder}/ca.pem"}

@@ -1,0 +1,186 @@
+import os
+import random
+import threading
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from support.daemon import wait_until
+from support.people import csv, ids_in, spec
+
+QUICK = ["--settle", "0.1", "--poll", "0.2"]
+
+
+@pytest.fixture
+def feed(tmp_path, drop):
+    def write(**settings):
+        (tmp_path / "draft.toml").write_text(spec(**{"mode": "append", "path": "inbox"} | settings))
+        (tmp_path / "draft.toml").replace(tmp_path / "people.toml")
+
+    return write
+
+
+def outcomes(reports):
+    return [(Path(report["files"][0]).name, report["status"]) for report in reports]
+
+
+@pytest.fixture
+def sweep(start, db):
+    """Runs a watcher over what is there, and says what it did."""
+
+    def sweep():
+        watcher = start("watch", "people.toml", "--to", db.url, "--once", *QUICK)
+        assert (watcher.process.wait(60), watcher.troubles) == (0, "")
+        return outcomes(watcher.reports)
+
+    return sweep
+
+
+def test_waiting_files_load_oldest_first_and_once(feed, drop, sweep, ids):
+    feed(mode="merge", key=["id"])
+    for age, (name, rows) in enumerate([("c.csv", [1]), ("bad.csv", ["x"]), ("a.csv", [2]), ("d.csv.tmp", [3])], 1):
+        drop(name, rows, age)
+    assert sweep() == [("c.csv", "loaded"), ("bad.csv", "failed"), ("a.csv", "loaded")]
+    assert sweep() == []
+    drop("bad.csv", [40])
+    assert (sweep(), ids()) == ([("bad.csv", "loaded")], [1, 2, 40])
+
+
+def test_a_file_that_the_server_refuses_is_recorded_once(feed, drop, sweep, db, ids):
+    db.execute("CREATE TABLE people (id bigint CHECK (id > 0), name varchar(50))")
+    feed()
+    drop("a.csv", [-1], age=1)
+    drop("b.csv", [1], age=2)
+    assert (sweep(), sweep(), ids()) == ([("a.csv", "failed"), ("b.csv", "loaded")], [], [1])
+
+
+def test_an_older_file_does_not_replace_a_newer(feed, drop, sweep, ids):
+    feed(mode="refill")
+    for name, age, status, rows in [
+        ("1.csv", 2000, "loaded", [1]),
+        ("2.csv", 1000, "skipped", [1]),
+        ("3.csv", time.time() + 86_400, "loaded", [3]),
+        ("4.csv", None, "loaded", [4]),
+    ]:
+        drop(name, [name[0]], age)
+        assert (sweep(), ids()) == ([(name, status)], rows)
+
+
+@pytest.mark.on("sqlite")
+def test_the_archive_and_rejects_are_not_loaded(feed, drop, sweep, ids, tmp_path):
+    feed(path="inbox/**/*.csv", archive_dir="inbox/done", rejects="inbox/rejects.csv", max_invalid_rows=1)
+    drop("a.csv", [1, "x"])
+    assert (sweep(), sweep(), ids()) == ([("a.csv", "loaded")], [], [1])
+    assert len(list(tmp_path.glob("inbox/done/a_*.csv"))) == 1
+
+
+@pytest.mark.on("sqlite")
+def test_a_missed_archiving_is_made_up_without_loading(feed, drop, sweep, tmp_path):
+    feed(mode="refill", archive_dir="done")
+    file = drop("a.csv", [1])
+    (tmp_path / "done").write_text("in the way")
+    assert (sweep(), file.exists()) == ([("a.csv", "loaded")], True)
+    (tmp_path / "done").unlink()
+    assert (sweep(), file.exists()) == ([], False)
+
+
+def test_events_wake_it_and_a_growing_file_is_awaited(feed, drop, start, tmp_path):
+    feed(target="inbox/out.db")
+    drop("first.csv", [0])
+    watcher = start("watch", "people.toml", "--poll", "3600")
+    wait_until(lambda: watcher.reports)
+    with open(tmp_path / "inbox/slow.csv", "wb", buffering=0) as slow:
+        for line in csv(range(1, 25)).splitlines(keepends=True):
+            slow.write(line)
+            time.sleep(0.1)
+    wait_until(lambda: len(watcher.reports) == 2)
+    assert watcher.stop() == 0
+    assert outcomes(watcher.reports) == [("first.csv", "loaded"), ("slow.csv", "loaded")]
+    assert ids_in(tmp_path / "inbox/out.db") == list(range(25))
+
+
+def test_a_changed_spec_gives_refused_files_another_chance(feed, drop, start, tmp_path):
+    feed(target="out.db")
+    drop("a.csv", [1, "a-patient"])
+    watcher = start("watch", "people.toml", *QUICK)
+    wait_until(lambda: watcher.reports)
+    feed(target="out.db", max_invalid=1)
+    wait_until(lambda: "max_invalid" in watcher.troubles)
+    feed(target="out.db", max_invalid_rows=1)
+    wait_until(lambda: len(watcher.reports) == 2)
+    assert outcomes(watcher.reports) == [("a.csv", "failed"), ("a.csv", "loaded")]
+    assert "a-patient" not in str(watcher.reports) + watcher.troubles
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({}, "target"),
+        ({"target": "out.db", "audit": False}, "audit"),
+        ({"target": "out.parquet", "mode": "replace"}, "database"),
+        ({"target": "out.db", "archive_dir": "inbox"}, "archive_dir"),
+    ],
+)
+def test_it_does_not_start_on_a_spec_that_cannot_work(fastload, feed, settings, cause):
+    feed(**settings)
+    outcome = fastload("watch", "people.toml")
+    assert (outcome.code, cause in outcome.err) == (2, True)
+
+
+def test_two_watchers_share_a_folder(feed, drop, start, db, ids):
+    feed(mode="merge", key=["id"])
+    for number in range(5):
+        drop(f"{number}.csv", [number])
+    watchers = [start("watch", "people.toml", "--to", db.url, "--once", *QUICK) for _ in range(2)]
+    assert [watcher.process.wait(60) for watcher in watchers] == [0, 0]
+    assert (sum(len(watcher.reports) for watcher in watchers), ids()) == (5, list(range(5)))
+
+
+@pytest.mark.on("postgresql")
+def test_500_files_through_kills_and_a_database_restart(fastload, feed, drop, start, db, ids, tmp_path):
+    feed(archive_dir="done", target=db.url)
+    chance = random.Random(1)
+    bad = set(chance.sample(range(500), 25))
+
+    def send(numbers):
+        for number in numbers:
+            rows = [*range(number * 10, number * 10 + 10), *(["x"] if number in bad else [])]
+            if number % 25:
+                drop(f"{number}.csv", rows)
+                continue
+            with open(tmp_path / f"inbox/{number}.csv", "wb", buffering=0) as slow:
+                for line in csv(rows).splitlines(keepends=True):
+                    slow.write(line)
+                    time.sleep(0.02)
+
+    def archived():
+        return len(list(tmp_path.glob("done/*")))
+
+    sender = threading.Thread(target=send, args=[range(500)])
+    sender.start()
+    for life in range(5):
+        watcher = start("watch", "people.toml")
+        wait_until(lambda goal=40 * life + chance.randrange(20, 40): archived() >= goal)
+        if life == 2:
+            db.server.restart()
+            wait_until(lambda goal=archived() + 5: archived() >= goal)
+        time.sleep(chance.random() / 10)
+        assert watcher.process.poll() is None
+        watcher.kill()
+    watcher = start("watch", "people.toml")
+    sender.join()
+    left = {f"{number}.csv" for number in bad}
+    wait_until(lambda: set(os.listdir(tmp_path / "inbox")) == left, seconds=300)
+    assert watcher.stop() == 0
+    assert fastload("watch", "people.toml", "--once", "--settle", "0").code == 0
+
+    db.open()
+    assert ids() == [id for id in range(5000) if id // 10 not in bad]
+    loads = fastload("history", "--json", "--to", db.url).report
+    assert {Path(load["files"][0]).name for load in loads if load["rows_invalid"]} == left
+    loaded = [load for load in reversed(loads) if load["status"] == "loaded"]
+    assert Counter(Counter(load["files"][0] for load in loaded).values()) == {1: 475}
+    last_life = {report["load_id"] for report in watcher.reports}
+    memory = [load["peak_memory"] for load in loaded if load["load_id"] in last_life]
+    assert len(memory) > 100 and memory[-1] - memory[30] < 16 << 20
