@@ -53,10 +53,10 @@ pub mod cli;
 
 pub use control::{Control, Progress};
 pub use error::{Error, ErrorKind, Excerpt, Location, Result};
-#[cfg(fuzzing)]
-pub use load::oracle;
 pub use feeds::{HistoryQuery, history, open_spec};
 pub use load::anomaly::{Anomaly, Level};
+#[cfg(fuzzing)]
+pub use load::oracle;
 pub use load::past::PastLoad;
 pub use load::{Job, Load, Rows, check, load, load_all, ping, read};
 pub use options::Options;
