@@ -10,7 +10,6 @@ from decimal import Decimal
 from .wire import LATIN1, Reader, counted, done
 
 MAX = 0xFFFF
-NULL = 0x1F
 INT, BIT, FLOAT, MONEY, DATETIME, GUID = 0x26, 0x68, 0x6D, 0x6E, 0x6F, 0x24
 DECIMAL, NUMERIC, DATE, TIME, DATETIME2, OFFSET = 0x6A, 0x6C, 0x28, 0x29, 0x2A, 0x2B
 VARBINARY, BINARY, VARCHAR, CHAR, NVARCHAR, NCHAR = 0xA5, 0xAD, 0xA7, 0xAF, 0xE7, 0xEF
@@ -77,7 +76,7 @@ class Column:
             reader.take(len(LATIN1) if column.code in TEXTS.values() else 0)
         elif column.code in (DECIMAL, NUMERIC):
             column.size, column.precision, column.scale = reader.take(3)
-        elif column.code not in (DATE, NULL):
+        elif column.code != DATE:
             column.size = reader.number(1)
         return column
 
@@ -103,7 +102,7 @@ class Column:
         return (self.code, self.size == MAX, self.scale) == (other.code, other.size == MAX, other.scale)
 
     def value(self, reader: Reader) -> object:
-        raw = None if self.code == NULL else self.raw(reader)
+        raw = self.raw(reader)
         return None if raw is None else self.decode(raw)
 
     def raw(self, reader: Reader) -> bytes | None:

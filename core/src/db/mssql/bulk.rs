@@ -7,7 +7,7 @@
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use tiberius::SqlBulkCopyOption::{CheckConstraints, FireTriggers, KeepIdentity, KeepNulls, TableLock};
-use tiberius::{BulkLoadRequest, ColumnData, TokenRow, TypeInfo, VarLenType};
+use tiberius::{BulkLoadRequest, TokenRow, TypeInfo, VarLenType};
 
 use super::SQL;
 use super::catalog::drops_repeated_keys;
@@ -246,14 +246,11 @@ impl Relay {
 
     fn insert(&self, session: &mut Session, batch: &RecordBatch, rows: &[usize]) -> Result<()> {
         let columns = self.route.cells(batch);
+        let insert = format!("INSERT INTO {} VALUES ({})", self.route.table, vec!["?"; columns.len()].join(", "));
         for &row in rows {
-            // The driver gives a NULL parameter no type, or one that does not convert.
-            let is_null = |column: usize| batch.column(column).is_null(row);
-            let marks: Vec<_> = (0..columns.len()).map(|column| if is_null(column) { "NULL" } else { "?" }).collect();
-            let values = (0..columns.len()).filter(|&column| !is_null(column)).map(|column| columns[column](row));
-            let values: Vec<ColumnData<'_>> = values.collect();
-            session
-                .execute_with(&format!("INSERT INTO {} VALUES ({})", self.route.table, marks.join(", ")), &values)?;
+            let values =
+                columns.iter().zip(batch.columns()).map(|(cell, array)| array.is_valid(row).then(|| cell(row)));
+            session.execute_with(&insert, &Vec::from_iter(values))?;
         }
         Ok(())
     }

@@ -113,14 +113,14 @@ fn datetime(micros: i64) -> DateTime {
     DateTime::new((micros.div_euclid(DAY_MICROS) + DAYS_FROM_1900) as i32, ticks as u32)
 }
 
-pub(super) fn parameter(value: &Value) -> ColumnData<'_> {
-    match value {
-        Value::Null => ColumnData::String(None),
+pub(super) fn parameter(value: &Value) -> Option<ColumnData<'_>> {
+    Some(match value {
+        Value::Null => return None,
         Value::Int(number) => ColumnData::I64(Some(*number)),
         Value::Float(number) => ColumnData::F64(Some(*number)),
         Value::Text(text) => ColumnData::String(Some(text.into())),
         Value::Time(moment) => ColumnData::DateTimeOffset(Some(instant(moment.as_microsecond(), 6))),
-    }
+    })
 }
 
 pub(super) fn value(cell: ColumnData<'_>) -> Result<Value> {

@@ -28,9 +28,11 @@ pub(super) async fn connect(address: &Address) -> Result<Client> {
     let why = match tokio::time::timeout(timeout, server.follow_redirects(&config)).await {
         Ok(Ok(client)) => return Ok(client),
         Ok(Err(DriverError::Server(refusal))) => format!("{} (error {})", refusal.message(), refusal.code()),
-        Ok(Err(DriverError::Io { message, .. })) if message.contains("certificate") => format!(
-            "{message}; name its authority's certificate in TrustServerCertificateCA, \
-             or skip the check with TrustServerCertificate=true"
+        // The driver goes on to advise its own callers.
+        Ok(Err(DriverError::Tls(message))) if message.contains("certificate") => format!(
+            "{}; name its authority's certificate in TrustServerCertificateCA, \
+             or skip the check with TrustServerCertificate=true",
+            message.split(". To connect").next().unwrap_or_default()
         ),
         Ok(Err(DriverError::Io { message, .. })) => message,
         Ok(Err(other)) => other.to_string(),

@@ -84,10 +84,12 @@ impl Session {
     /// The rows of all results. SQL without parameters goes as a batch, so its temporary tables and options last.
     pub fn query(&mut self, sql: &str, params: &[Value]) -> Result<Vec<Row>> {
         let params: Vec<_> = params.iter().map(cells::parameter).collect();
-        let params = borrow_all(&params);
-        let results = self.request(async |client| match params.as_slice() {
-            [] => client.simple_query(sql).await?.into_results().await,
-            params => client.query(Dialect::SqlServer.number_params(sql), params).await?.into_results().await,
+        let results = self.request(async |client| {
+            if params.is_empty() {
+                return client.simple_query(sql).await?.into_results().await;
+            }
+            let (sql, params) = bind(sql, &params);
+            client.query(sql, &params).await?.into_results().await
         })?;
         results.into_iter().flatten().map(|row| row.into_iter().map(cells::value).collect()).collect()
     }
@@ -115,9 +117,9 @@ impl Session {
     }
 
     /// Runs one statement in which every `?` is a parameter, and counts its rows.
-    pub fn execute_with(&mut self, sql: &str, params: &[ColumnData<'_>]) -> Result<u64> {
-        let sql = Dialect::SqlServer.number_params(sql);
-        Ok(self.request(async |client| client.execute(sql, &borrow_all(params)).await)?.total())
+    pub fn execute_with(&mut self, sql: &str, params: &[Option<ColumnData<'_>>]) -> Result<u64> {
+        let (sql, params) = bind(sql, params);
+        Ok(self.request(async |client| client.execute(sql, &params).await)?.total())
     }
 
     pub fn begin(&mut self) -> Result<()> {
@@ -144,8 +146,11 @@ impl Session {
     }
 }
 
-fn borrow_all<'a>(params: &'a [ColumnData<'_>]) -> Vec<&'a dyn ToSql> {
-    params.iter().map(|param| param as &dyn ToSql).collect()
+/// Numbers each `?`. A NULL is written out, since the driver would give it no type, or one that does not convert.
+fn bind<'a>(sql: &str, params: &'a [Option<ColumnData<'_>>]) -> (String, Vec<&'a dyn ToSql>) {
+    let marks = params.iter().map(|param| if param.is_some() { "?" } else { "NULL" }).chain([""]);
+    let sql: String = sql.split('?').zip(marks).flat_map(<[&str; 2]>::from).collect();
+    (Dialect::SqlServer.number_params(&sql), params.iter().flatten().map(|param| param as &dyn ToSql).collect())
 }
 
 pub(super) fn unexpected() -> Error {
