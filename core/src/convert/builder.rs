@@ -165,6 +165,15 @@ impl<'a, R: Reader> ValueBuilder<'a, R> {
         self.outcomes.end_group(self.column, cells, nulls | more_nulls, faulty);
     }
 
+    fn read_typed(&mut self, text: &[u8]) -> Result<R::Value, Problem> {
+        match (self.typed.read(text, &mut self.spelling), self.column.typing) {
+            (Err(Problem::SurplusDecimals), Typing::Unquoted) => super::without_float_noise(text)
+                .map_or(Err(Problem::SurplusDecimals), |shown| self.typed.read(shown.as_bytes(), &mut self.spelling)),
+            (Err(Problem::Unreadable), Typing::Unquoted) if text.starts_with(b"#") => Err(Problem::ErrorCell),
+            (outcome, _) => outcome,
+        }
+    }
+
     /// Returns the cells that are NULL and those that are faulty.
     #[inline(never)]
     fn read_slowly(&mut self, cells: &Cells, left: u64, typed: u64) -> (u64, u64) {
@@ -181,11 +190,7 @@ impl<'a, R: Reader> ValueBuilder<'a, R> {
                 continue;
             }
             self.spelling.row = self.outcomes.rows + index;
-            let as_typed = if typed >> index & 1 == 1 {
-                self.typed.read(text, &mut self.spelling)
-            } else {
-                Err(Problem::Unreadable)
-            };
+            let as_typed = if typed >> index & 1 == 1 { self.read_typed(text) } else { Err(Problem::Unreadable) };
             let outcome = if as_typed == Err(Problem::Unreadable) {
                 self.as_written.read(text, &mut self.spelling)
             } else {

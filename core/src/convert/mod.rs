@@ -3,6 +3,7 @@
 //! Each type has one general reader, which decides and explains, and fast paths that only ever say "this value" or
 //! "not mine".
 
+mod arrow;
 mod boolean;
 mod builder;
 mod bytes;
@@ -12,6 +13,7 @@ mod digits;
 mod exact;
 mod fast_moment;
 mod float;
+mod measure;
 mod moment;
 mod number;
 mod problem;
@@ -20,7 +22,9 @@ mod stated_format;
 mod temporal;
 mod text;
 
+pub(crate) use arrow::{printed, value_type};
 pub(crate) use builder::Builder;
 pub(crate) use column::{Converted, Converter, Typing, literals};
+pub(crate) use measure::{FLOAT_DIGITS, Measure, Ruler, without_float_noise};
 pub(crate) use problem::Problem;
 pub(crate) use spelling::{Spelling, Way};

@@ -8,6 +8,8 @@ pub(crate) enum Problem {
     Unreadable,
     /// As `Unreadable`, but it is a word that often means NULL.
     NullWord,
+    /// A sheet has an error such as `#DIV/0!` in place of a value.
+    ErrorCell,
     Missing,
     TooLong,
     OutOfRange,
@@ -38,6 +40,9 @@ impl Problem {
         match self {
             Self::Unreadable => format!("expected {}; {}", expectation(column), remedy(column)),
             Self::NullWord => format!("expected {}; if this text means NULL, list it in `null`", expectation(column)),
+            Self::ErrorCell => {
+                "expected a value, not a spreadsheet's error; correct the cell, or list it in `null`".into()
+            }
             Self::Missing => {
                 "expected a value, as the column is required; fill it in, or give the column a `default`".into()
             }

@@ -6,7 +6,7 @@ use arrow_array::StringArray;
 use arrow_buffer::OffsetBuffer;
 
 use super::builder::{Append, Builder, Outcomes, reserve};
-use super::{Converted, Converter, Problem, Spelling};
+use super::{Converted, Converter, Problem, Spelling, Typing};
 use crate::parse::{Cells, GROUP, Isa, Kernel, Simd, Tile, ones};
 use crate::spec::ColumnType;
 
@@ -54,6 +54,14 @@ impl<'a> TextBuilder<'a> {
         }
         let mut faulty = if column.rejects_empty { empty & !nulls } else { 0 };
         ones(faulty).for_each(|index| self.outcomes.note(index, Problem::Missing));
+        if column.typing == Typing::Unquoted {
+            for index in ones(cells.all() & !(cells.quoted | empty | marked))
+                .filter(|&index| cells.get(index).first_byte() == b'#')
+            {
+                faulty |= 1 << index;
+                self.outcomes.note(index, Problem::ErrorCell);
+            }
+        }
         if let ColumnType::Varchar(limit) = column.kind {
             for index in ones(cells.with_length(simd, |length| length > limit)) {
                 let value = &self.bytes[self.offsets[first + index] as usize..self.offsets[first + index + 1] as usize];

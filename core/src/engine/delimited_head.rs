@@ -30,7 +30,8 @@ impl Opening<'_> {
         let mut warnings = Vec::new();
         let (dialect, fields, count, header_spare, header) = if self.file.header.unwrap_or(true) {
             let Candidate { dialect, mut names, row, .. } = self.find_header(&wanted, start, &mut warnings)?;
-            let spare = names.iter().rev().take_while(|name| name.trim().is_empty()).count();
+            // A sheet's cell cannot slip into the next column, so one without a name is only an extra.
+            let spare = names.iter().rev().take_while(|name| name.trim().is_empty() && !self.is_sheet()).count();
             names.truncate(names.len() - spare);
             (dialect, wanted.assign(self.name, &names, &mut warnings)?, names.len(), spare, row)
         } else {

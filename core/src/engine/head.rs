@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::form::{has_odd_quotes, line_after};
 use super::names::Fields;
 use super::tail::without_control_z;
 use super::walk::{MARGIN, row_too_long};
@@ -69,6 +70,10 @@ pub(super) struct Opening<'a> {
 }
 
 impl Opening<'_> {
+    pub fn is_sheet(&self) -> bool {
+        self.file.format.is_some_and(Format::is_workbook)
+    }
+
     pub fn layout(&self, dialect: Dialect, shape: Shape, count: usize, fields: &Fields) -> Layout {
         let is_optional = |(column, field): (_, &Option<usize>)| field.is_none() || !self.spec.requires(column);
         Layout {
@@ -78,7 +83,7 @@ impl Opening<'_> {
             pads_short_rows: self.file.short_rows == ShortRows::Null,
             keeps_empty_lines: count == 1 && self.spec.columns.iter().zip(fields).all(is_optional),
             ascii_only: false,
-            numbers_rows: false,
+            numbers_rows: self.is_sheet(),
         }
     }
 
@@ -112,7 +117,7 @@ impl Opening<'_> {
     }
 
     pub fn title_warning(&self, header_start: usize) -> String {
-        let line = count_line_breaks(&self.text[..header_start]) + 1;
+        let line = line_after(&self.text[..header_start], self.is_sheet());
         format!("{}: the header is on line {line}, and the lines above it were skipped", self.name)
     }
 
@@ -122,7 +127,13 @@ impl Opening<'_> {
             return Ok(None);
         }
         let limit = self.text.len().min(start + MAX_ROW_BYTES + MARGIN);
-        let line = dialect.whole_line(&self.text[..limit], start, self.is_final && limit == self.text.len());
-        line.map(|(_, next)| Some(start..next)).ok_or(Unsettled::NeedsMore(start))
+        let (mut end, mut is_in_cell) = (start, false);
+        while end == start || is_in_cell && end < limit {
+            let line = dialect.whole_line(&self.text[..limit], end, self.is_final && limit == self.text.len());
+            let (_, next) = line.ok_or(Unsettled::NeedsMore(start))?;
+            is_in_cell ^= self.is_sheet() && has_odd_quotes(&self.text[end..next]);
+            end = next;
+        }
+        Ok(Some(start..end))
     }
 }

@@ -1,8 +1,11 @@
 //! One input to validated Arrow batches: in parallel, in file order, and just as a serial read would give them.
 
+mod arrow;
+mod arrow_quotation;
 mod chunk;
 mod delimited_head;
 mod fixed_head;
+mod form;
 mod head;
 mod judge;
 mod names;
@@ -19,11 +22,14 @@ use std::sync::Arc;
 use arrow_schema::SchemaRef;
 use jiff::Timestamp;
 
+pub(crate) use form::line_after;
 pub(crate) use piece::{Fault, Piece, Why};
 
+use self::form::Form;
+use self::reader::TextReader;
 use crate::parse::Isa;
 use crate::rules::{self, Check, KeyHasher, Repeats};
-use crate::source::{Content, Digest};
+use crate::source::{Content, Digest, RenderedSheet, render_sheet, workbook_format};
 use crate::workers::Workers;
 use crate::{Control, Result, Spec};
 
@@ -98,7 +104,33 @@ impl Engine {
 
     /// `name` is for messages, and `file_name` for `${file}` and the extension.
     pub fn open(&self, name: &str, file_name: &str, content: Content, digest: Digest) -> Result<Box<dyn Pieces>> {
-        Ok(Box::new(reader::TextReader::open(&self.shared, name, file_name, content, digest)?))
+        let Settings { spec, mended, control, .. } = &self.shared.settings;
+        let workbook = workbook_format(&spec.file, file_name);
+        let (content, workbook, form) = match content {
+            Content::Arrow(batches) => return Ok(Box::new(arrow::ArrowReader::open(&self.shared, name, batches)?)),
+            // A sheet's rejects are text, whatever they are called.
+            content if *mended => {
+                let (first_bytes, content) = content.peek(Form::FIRST_BYTES, name)?;
+                let form = Form::of_mended(&first_bytes);
+                (content, workbook.filter(|_| form.is_none()), form.unwrap_or(Form::Written))
+            }
+            content => (content, workbook, Form::Written),
+        };
+        let Some(format) = workbook else {
+            return Ok(Box::new(TextReader::open(&self.shared, name, file_name, content, digest, form)?));
+        };
+        self.open_sheet(
+            name,
+            file_name,
+            render_sheet(name, format, spec.file.sheet.as_ref(), content, &digest, control)?,
+        )
+    }
+
+    pub fn open_sheet(&self, name: &str, file_name: &str, sheet: RenderedSheet) -> Result<Box<dyn Pieces>> {
+        let (warning, text) = (sheet.warning(name), Content::File(sheet.text));
+        let mut reader = TextReader::open(&self.shared, name, file_name, text, Digest::new(false), Form::Sheet)?;
+        reader.warn(warning);
+        Ok(Box::new(reader))
     }
 
     /// Rejects the rows that repeat an earlier key. Pieces must come in order.

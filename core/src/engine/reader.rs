@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::chunk::{FilePlan, Job};
+use super::form::{Form, line_after, typed_mark};
 use super::head::Head;
 use super::judge::{Draft, Judge};
 use super::piece::Piece;
@@ -12,9 +13,9 @@ use super::tail::{Ending, Tail};
 use super::walk::{MARGIN, Place, Step, Walk, row_too_long};
 use super::{Pieces, Shared};
 use crate::convert::{Converter, Spelling, Typing};
-use crate::parse::{MAX_ROW_BYTES, Origin, count_line_breaks};
+use crate::parse::{MAX_ROW_BYTES, Origin};
 use crate::source::{Content, Digest, Text};
-use crate::spec::{FileSpec, Format};
+use crate::spec::Format;
 use crate::{Error, Result};
 
 pub(super) struct TextReader {
@@ -32,13 +33,19 @@ pub(super) struct TextReader {
 }
 
 impl TextReader {
-    pub fn open(shared: &Arc<Shared>, name: &str, file_name: &str, content: Content, digest: Digest) -> Result<Self> {
+    pub fn open(
+        shared: &Arc<Shared>,
+        name: &str,
+        file_name: &str,
+        content: Content,
+        digest: Digest,
+        form: Form,
+    ) -> Result<Self> {
         let settings = &shared.settings;
         let spec = &settings.spec;
-        let mut file = spec.file.clone();
-        if settings.mended {
-            file = FileSpec { skip_rows: None, skip_footer: 0, trailer: None, ..file };
-        }
+        let mut file = form.file(&spec.file, settings.mended);
+        let (typing, mark) =
+            if form == Form::Written { (Typing::None, &b""[..]) } else { (Typing::Unquoted, typed_mark(spec)) };
         let block_bytes = || settings.tuning.largest_chunk * settings.workers.threads().clamp(2, 16);
         let mut text = Text::open(name, content, file.encoding, digest, block_bytes, &settings.control)?;
         let head = Head::read(spec, &file, name, &mut text);
@@ -51,7 +58,7 @@ impl TextReader {
 
         let converter = |(index, (column, field)): (usize, (_, &Option<usize>))| {
             let converter =
-                field.map(|field| Ok((field, Converter::new(column, &file, spec.requires(column), Typing::None)?)));
+                field.map(|field| Ok((field, Converter::new(column, &file, spec.requires(column), typing)?)));
             converter
                 .transpose()
                 .map_err(|(key, reason): (&str, String)| spec.error_at(&format!("columns.{index}.{key}"), &reason))
@@ -61,13 +68,13 @@ impl TextReader {
             spec.columns.iter().zip(&fields).all(|(column, field)| field.is_none() || column.kind.is_text());
         let doubts_multiline = file.multiline.is_none() && layout.fields > if is_all_text { 2 } else { 1 };
         let judge = Judge::new(shared, file_name, |column| fields[column].is_some())?;
-        let line = 1 + count_line_breaks(&text.window()[..header.end]) as u64;
+        let line = line_after(&text.window()[..header.end], layout.numbers_rows);
         let place = Place { position: header.end, line, doomed_until: 0 };
         let mut spellings = Spellings::new(name, spec.columns.len());
         spellings.warnings = warnings;
         let mut reader = Self {
             name: name.to_owned(),
-            header: [text.charset().bom(), text.charset().restore(&text.window()[header])].concat(),
+            header: [text.charset().bom(), mark.to_vec(), text.charset().restore(&text.window()[header])].concat(),
             plan: Arc::new(FilePlan { layout, charset: text.charset(), columns, judge, doubts_multiline }),
             text,
             tail: Tail::new(spec, &file)?,
@@ -80,6 +87,10 @@ impl TextReader {
         reader.find_ending(place.position)?;
         reader.walk = Some(reader.walk_from(place, reader.job()));
         Ok(reader)
+    }
+
+    pub fn warn(&mut self, warning: Option<String>) {
+        self.spellings.warnings.extend(warning);
     }
 
     fn read_piece(&mut self) -> Result<Option<Piece>> {

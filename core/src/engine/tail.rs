@@ -1,7 +1,10 @@
 //! What follows a file's data: footer, trailer and a final Ctrl-Z.
 
+use std::borrow::Cow;
+
 use regex::bytes::Regex;
 
+use super::form::has_odd_quotes;
 use crate::parse::Layout;
 use crate::spec::FileSpec;
 use crate::{Error, Result, Spec};
@@ -12,6 +15,24 @@ pub(super) fn without_control_z(text: &[u8]) -> &[u8] {
         end = end.strip_suffix(ending).unwrap_or(end);
     }
     end.strip_suffix(b"\x1A").unwrap_or(text)
+}
+
+/// In a sheet, a row may be several lines.
+fn last_row_start(layout: &Layout, text: &[u8]) -> usize {
+    let mut start = layout.dialect.last_line_start(text);
+    let mut is_in_cell = layout.numbers_rows && has_odd_quotes(&text[start..]);
+    while is_in_cell && start > 0 {
+        let above = layout.dialect.last_line_start(&text[..start - 1]);
+        is_in_cell ^= has_odd_quotes(&text[above..start]);
+        start = above;
+    }
+    start
+}
+
+/// A sheet's row without the quotes and padding that it was rendered with.
+fn as_shown(row: &[u8]) -> Cow<'_, [u8]> {
+    let end = row.iter().rposition(|&byte| byte != b',').map_or(0, |last| last + 1);
+    row[..end].iter().copied().filter(|&byte| byte != b'"').collect()
 }
 
 pub(super) struct Tail {
@@ -46,13 +67,13 @@ impl Tail {
         let mut rows_left = self.rows.saturating_add(if is_final { 0 } else { 2 });
         while ending.data_end > 0 {
             let line = layout.dialect.without_terminator(&text[..ending.data_end]);
-            let start = layout.dialect.last_line_start(line);
-            let line = &line[start..];
+            let start = last_row_start(layout, line);
+            let line = &*if layout.numbers_rows { as_shown(&line[start..]) } else { Cow::Borrowed(&line[start..]) };
             let is_trailer =
                 || self.trailer.as_ref().is_some_and(|trailer| ending.last_row.is_none() && trailer.is_match(line));
             if layout.dialect.is_blank(line) {
                 ending.blank_rows += 1;
-            } else if !layout.dialect.is_comment(line) || is_trailer() {
+            } else if !layout.dialect.is_comment(&text[start..ending.data_end]) || is_trailer() {
                 let Some(fewer) = rows_left.checked_sub(1) else { break };
                 rows_left = fewer;
                 ending.last_row.get_or_insert_with(|| line.to_vec());

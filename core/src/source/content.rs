@@ -1,7 +1,7 @@
 //! What a caller can load from, and what that becomes once it is opened.
 
 use std::fs::File;
-use std::io::{Cursor, Read};
+use std::io::{Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -45,6 +45,20 @@ pub(crate) enum Content {
 }
 
 impl Content {
+    /// The first bytes, and the content with them still in it.
+    pub fn peek(self, count: usize, name: &str) -> Result<(Vec<u8>, Self)> {
+        let mut first = Vec::new();
+        let mut read_first = |bytes: &mut dyn Read| bytes.take(count as u64).read_to_end(&mut first);
+        let whole = match self {
+            Self::File(mut file) => read_first(&mut file).and_then(|_| file.rewind()).map(|()| Self::File(file)),
+            other => {
+                let mut rest = other.into_reader()?;
+                read_first(&mut rest).map(|_| Self::Stream(Box::new(Cursor::new(first.clone()).chain(rest))))
+            }
+        };
+        Ok((first, whole.map_err(|error| Error::source(format!("cannot read {name}: {error}")))?))
+    }
+
     pub fn into_reader(self) -> Result<Box<dyn Read + Send>> {
         /// `Cursor` needs the bytes themselves to be `AsRef`.
         struct Bytes(SharedBytes);

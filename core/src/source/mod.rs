@@ -14,6 +14,7 @@ mod names;
 mod once;
 #[cfg(feature = "remote")]
 mod remote;
+mod sheet;
 mod stamp;
 mod stream;
 mod text;
@@ -29,6 +30,7 @@ pub(crate) use locate::{is_url, locate, ping, waiting};
 pub(crate) use names::{archived, companion};
 #[cfg(feature = "remote")]
 pub(crate) use remote::post_json;
+pub(crate) use sheet::{RenderedSheet, push_quoted, render_sheet, workbook_format};
 pub(crate) use stamp::Stamp;
 pub(crate) use text::Text;
 pub(crate) use window::Window;

@@ -92,6 +92,12 @@ pub enum Format {
     Ods,
 }
 
+impl Format {
+    pub(crate) fn is_workbook(self) -> bool {
+        matches!(self, Self::Xlsx | Self::Xls | Self::Ods)
+    }
+}
+
 /// How a file's bytes become text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
