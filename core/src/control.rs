@@ -8,11 +8,14 @@ use serde::Serialize;
 use crate::{Error, ErrorKind, Result};
 
 /// A handle on a running call. Clones share one state.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Control(Arc<State>);
 
-#[derive(Debug, Default)]
+type Watcher = Box<dyn Fn(&Control) + Send + Sync>;
+
+#[derive(Default)]
 struct State {
+    watcher: Option<Watcher>,
     cancelled: AtomicBool,
     rows: AtomicU64,
     bytes: AtomicU64,
@@ -31,6 +34,12 @@ pub struct Progress {
 }
 
 impl Control {
+    /// A control that calls `watcher` whenever [`Control::is_cancelled`] is asked, on the thread that asks.
+    /// That lets a caller with no thread to spare follow the call and cancel it.
+    pub fn watched_by(watcher: impl Fn(&Self) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(State { watcher: Some(Box::new(watcher)), ..State::default() }))
+    }
+
     /// Asks the call to stop and roll back. It then fails with [`ErrorKind::Cancelled`].
     pub fn cancel(&self) {
         self.0.cancelled.store(true, Relaxed);
@@ -38,6 +47,9 @@ impl Control {
 
     /// Whether [`Control::cancel`] was called.
     pub fn is_cancelled(&self) -> bool {
+        if let Some(watcher) = &self.0.watcher {
+            watcher(self);
+        }
         self.0.cancelled.load(Relaxed)
     }
 

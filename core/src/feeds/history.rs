@@ -8,6 +8,7 @@ use serde::Deserialize;
 use crate::db::Target;
 use crate::load::anomaly::{self, DEFAULT_DAYS, Level};
 use crate::load::past::{self, PastLoad};
+use crate::spec::Document;
 use crate::{Error, Result};
 
 const STATUSES: [&str; 3] = ["loaded", "skipped", "failed"];
@@ -34,6 +35,13 @@ pub struct HistoryQuery {
     pub sensitivity: Option<Level>,
     /// Only the loads that are flagged.
     pub anomalies: bool,
+}
+
+impl HistoryQuery {
+    /// Takes the filters as keys and values, with the same errors as a spec gives.
+    pub fn from_value(value: serde_json::Value) -> Result<Self> {
+        Document::from_value("history", value)?.parse()
+    }
 }
 
 /// The loads that a database has recorded, newest first.

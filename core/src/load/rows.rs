@@ -4,7 +4,7 @@ use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 
 use super::{Intake, Plan};
-use crate::{Error, Report, Result, Status};
+use crate::{Error, ErrorKind, Report, Result, Status};
 
 /// Batches of valid rows, in file order. They own their memory, and outlive both this reader and the file.
 ///
@@ -50,6 +50,14 @@ impl Rows {
                 Ok(None) => State::Done(Box::new(self.report())),
                 Err(error) => State::Failed(error.with_report(intake.report())),
             };
+        }
+    }
+
+    /// Lets go of the input but keeps the report. A stream that had not ended fails from then on.
+    pub fn close(&mut self) {
+        if let State::Reading(_) = self.state {
+            let closed = Error::new(ErrorKind::Cancelled, "closed before the end of the input");
+            self.state = State::Failed(closed.with_report(self.report()));
         }
     }
 
