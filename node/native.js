@@ -1,0 +1,3 @@
+"use strict";
+
+module.exports = require(`./fastload.${process.platform}-${process.arch}.node`);
