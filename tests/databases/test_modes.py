@@ -5,8 +5,6 @@ from support.databases import SERVERS
 from support.ledger import COLUMNS, DEFINITION, KEYED_MODES, MODES, OLD, columns, new_rows, outcome
 
 
-
-
 @pytest.mark.parametrize("mode", MODES)
 def test_a_missing_table_is_created_with_its_key(db, ledger, mode):
     new = new_rows(mode, 30)
@@ -53,7 +51,9 @@ def test_the_same_file_is_appended_once(ledger):
 
 @pytest.mark.parametrize("mode", ["append", "merge"])
 def test_columns_match_by_name_and_the_others_are_left_alone(db, ledger, mode):
-    ledger.create(definition="note varchar(9) DEFAULT 'none', cents int DEFAULT 7, name varchar(20), id int PRIMARY KEY")
+    ledger.create(
+        definition="note varchar(9) DEFAULT 'none', cents int DEFAULT 7, name varchar(20), id int PRIMARY KEY"
+    )
     db.execute("UPDATE ledger SET note = 'kept'")
     new = [(21, "b", None)] + [(20, "a", None)] * (mode == "merge")
     ledger.loaded(new, mode=mode)

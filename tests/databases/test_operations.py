@@ -10,8 +10,6 @@ from support.ledger import OLD, new_rows, outcome
 from support.servers import HOST, PASSWORD, USER
 
 
-
-
 @contextmanager
 def stalled_load(ledger, rows, **spec):
     """A load that holds its table's lock, and waits for the end of its standard input."""
@@ -61,7 +59,10 @@ def test_every_load_is_recorded(db, ledger):
     good = ledger.loaded([*OLD, (21, "Private Patient", "bad")], max_invalid_rows=1)
     bad = ledger.load([(22, "a", "Private Patient")], mode="append").report
     recorded = db.query("SELECT load_id, mode, status, rows_loaded, rows_invalid FROM fastload_loads")
-    assert sorted(recorded) == [(good["load_id"], "create", "loaded", 20, 1), (bad["load_id"], "append", "failed", 0, 1)]
+    assert sorted(recorded) == [
+        (good["load_id"], "create", "loaded", 20, 1),
+        (bad["load_id"], "append", "failed", 0, 1),
+    ]
     assert "Private" not in str(db.query("SELECT * FROM fastload_loads"))
 
 

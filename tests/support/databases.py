@@ -124,6 +124,12 @@ class PostgreSQL(OnServer):
         super().open().execute("CREATE EXTENSION citext")
         return self
 
+    def close(self):
+        # A database is hundreds of files, which are far quicker to remove before they have reached the disk.
+        super().close()
+        with self.server.connect() as connection:
+            connection.execute(f"DROP DATABASE {self.name} WITH (FORCE)")
+
     def publishes(self, request, mode):
         # The first commits of `replace` are its staging table's.
         self.has_swapped |= b"RENAME" in request
