@@ -80,7 +80,11 @@ def test_a_dropped_connection(db, ledger, mode, moment):
     with Proxy(db.address, drop_when, deliver=moment == "during the commit") as proxy:
         done = ledger.run(*args, to=db.url_through(proxy.port))
     assert proxy.dropped
-    assert (done.code, ledger.rows()) in [(0, outcome(mode, new)), (3, old)], done.out
+    if mode == "replace" and not db.has_transactional_ddl and moment != "amid the rows":
+        assert "outcome is unknown" in done.report["message"]
+        assert ledger.rows() in (old, outcome(mode, new))
+    else:
+        assert (done.code, ledger.rows()) in [(0, outcome(mode, new)), (3, old)], done.out
     assert_a_second_run_finishes(ledger, args, outcome(mode, new))
     assert db.tables() == {"ledger", "other"}
 

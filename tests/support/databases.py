@@ -87,6 +87,9 @@ class SQLite(Database):
         return sqlite3.connect(self.url, timeout=60, isolation_level=None)
 
     def stored(self, kind, value):
+        if kind == "real":
+            # SQLite has only doubles, so it gets the one that the real's digits spell.
+            return float(f"{value:.8g}")
         if kind.startswith("decimal"):
             return f"{value:f}"
         return str(value) if kind in {"date", "time", "timestamp", "timestamptz", "uuid"} else value

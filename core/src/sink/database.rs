@@ -106,7 +106,11 @@ impl DatabaseSink {
             self.control.proceed()?;
             self.commit()?;
             self.is_partly_published = self.specs.len() > specs.len();
-            self.db.swap(&swaps)?;
+            self.db.swap(&swaps).map_err(|error| match self.db.query("SELECT 1", &[]) {
+                Ok(_) => error,
+                // No audit row commits with a swap, so nothing tells whether the server made it.
+                Err(_) => error.within("the outcome is unknown, so look at the table; during the swap"),
+            })?;
             self.is_partly_published = true;
             self.staged.retain(|staged| swaps.iter().all(|swap| swap.staging != *staged));
         }
