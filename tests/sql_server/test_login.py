@@ -1,10 +1,8 @@
 """Reaching a server: connection strings, encryption, redirects and tokens."""
 
-import ssl
-
 import pytest
 from support.servers import make_certificates
-from support.tds import Listener
+from support.tds import Listener, tls_context
 
 
 @pytest.fixture(scope="module")
@@ -16,10 +14,7 @@ def certificates(tmp_path_factory):
 
 @pytest.fixture
 def tls(certificates):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.maximum_version = ssl.TLSVersion.TLSv1_2  # TLS 1.3 needs TDS 8
-    context.load_cert_chain(certificates / "server.pem", certificates / "server.key")
-    return context
+    return tls_context(certificates)
 
 
 @pytest.fixture

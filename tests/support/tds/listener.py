@@ -8,6 +8,7 @@ import ssl
 import sys
 import threading
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Self
 
 from . import columns, wire
@@ -15,6 +16,13 @@ from .answers import TABLE, Answers, bare, definitions
 from .columns import Column
 
 FEDERATED, ENCRYPTION = 6, 1  # PRELOGIN options
+
+
+def tls_context(certificates: Path) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.maximum_version = ssl.TLSVersion.TLSv1_2  # TLS 1.3 needs TDS 8
+    context.load_cert_chain(certificates / "server.pem", certificates / "server.key")
+    return context
 
 
 @dataclass
