@@ -141,6 +141,7 @@ def test_hooks_run_before_and_after_the_rows(db, ledger, mode):
 @pytest.mark.parametrize("mode", ["replace", "merge"])
 def test_hostile_names_stay_names(db, ledger, mode):
     table, *names = ["x\"]`'; DROP TABLE ledger; --?", "a\"]`'?\\ $1 :p", "select", "%s @P1 é"]
+    table, *names = map(db.nameable, [table, *names])
     ledger.create()
     renamed = [column | {"name": name} for column, name in zip(COLUMNS, names, strict=True)]
     for cents in (1, 2):

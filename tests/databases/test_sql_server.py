@@ -1,6 +1,6 @@
 """What is particular to SQL Server. Collected only when FASTLOAD_TEST_MSSQL_URL names one."""
 
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 
 import pytest
@@ -55,6 +55,13 @@ def test_a_value_arrives_exactly_or_its_row_is_invalid(db, ledger, mode, declare
     report = ledger.loaded(enumerate(cells, 1), columns=columns(id="int", cell=kind), mode=mode, max_invalid_rows=9)
     assert report["rows_invalid"] == len(changed)
     assert db.query("SELECT cell FROM ledger WHERE id > 0 ORDER BY id") == [(value,) for value in [*held, None]]
+
+
+def test_no_time_or_decimal_drifts(db, ledger):
+    steps = (datetime.min + number * timedelta(days=1801, seconds=4547, microseconds=999) for number in range(2000))
+    rows = [(at.date(), at.time(), at, at.replace(tzinfo=UTC), Decimal(f"{at:%j%M.%f}")) for at in steps]
+    ledger.loaded(rows, columns=columns(d="date", t="time", ts="timestamp", tz="timestamptz", n="decimal(20,6)"))
+    assert db.query("SELECT * FROM ledger ORDER BY d") == rows
 
 
 # The driver can copy straight into the first, and not into the second.

@@ -44,6 +44,10 @@ class Database:
         """Whether these bytes from a client would make rows permanent."""
         return b"COMMIT" in request
 
+    def nameable(self, name):
+        """The name, less what this server takes in none."""
+        return name
+
     def exactly(self, kind, column):
         """An expression that gives the client all of a column's digits."""
         return f"CAST({column} AS double precision)" if kind == "real" else column

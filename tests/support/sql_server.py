@@ -86,6 +86,9 @@ class SqlServer(Database):
             return False
         return True
 
+    def nameable(self, name):
+        return name.replace("]", "") if self.is_babelfish else name
+
     def quote(self, name):
         return "[" + name.replace("]", "]]") + "]"
 

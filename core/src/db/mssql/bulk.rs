@@ -23,6 +23,8 @@ use crate::{Error, Result};
 const RELAY: &str = "fastload_relay";
 /// The length that stands for `(max)`, which the driver takes for a limit in bytes.
 const MAX: usize = 0xFFFF;
+/// 38 digits, a sign, a point and a zero.
+const LONGEST_DECIMAL: u32 = 41;
 
 pub(super) fn write(session: &mut Session, into: Bulk<'_>, next: NextBatch<'_>) -> Result<u64> {
     let direct = Route::direct(session, into)?;
@@ -103,7 +105,8 @@ impl Route {
     /// The route straight into a table, if the driver can take it.
     fn direct(session: &mut Session, into: Bulk<'_>) -> Result<Option<Self>> {
         let mut names = into.columns.iter().map(|column| &column.name).chain([&into.table.name]);
-        if names.any(|name| name.contains(|c: char| c.is_ascii_control())) {
+        let would_skip_triggers = session.server.is_babelfish && !into.is_staging;
+        if would_skip_triggers || names.any(|name| name.contains(|c: char| c.is_ascii_control())) {
             return Ok(None);
         }
         let route = Self::new(session, into.table, into.columns)?;
@@ -184,8 +187,9 @@ impl Route {
 fn is_sound(wire: &TypeInfo, column: &TableColumn, server: Server) -> bool {
     use VarLenType::{BigChar, BigVarChar, DatetimeOffsetn, Datetimen, Image, NChar, NVarchar, Text, Timen};
     match wire {
+        _ if travels_as_text(column, server) => false,
         TypeInfo::FixedLen(fixed) => *fixed != tiberius::FixedLenType::Datetime4,
-        TypeInfo::VarLenSizedPrecision { precision, scale, .. } => is_sound_decimal(*precision, *scale, server),
+        TypeInfo::VarLenSizedPrecision { .. } => true,
         TypeInfo::Xml { .. } | TypeInfo::Udt(_) => false,
         TypeInfo::VarLenSized(sized) => match sized.r#type() {
             NVarchar | NChar => sized.len() <= 2 * SOUND_NVARCHAR_UNITS || sized.len() == MAX,
@@ -195,7 +199,7 @@ fn is_sound(wire: &TypeInfo, column: &TableColumn, server: Server) -> bool {
                     && sized.collation().is_some_and(|collation| collation.encoding() == Ok(page))
             }),
             // These are declared with no scale, which means the finest.
-            Timen | DatetimeOffsetn => sized.len() == if server.is_babelfish { 6 } else { 7 },
+            Timen | DatetimeOffsetn => sized.len() == 7 || server.is_babelfish,
             Datetimen => sized.len() == 8,
             Image => false,
             _ => true,
@@ -203,10 +207,16 @@ fn is_sound(wire: &TypeInfo, column: &TableColumn, server: Server) -> bool {
     }
 }
 
-/// The driver sends as few bytes as a value needs, and Babelfish reads 16 regardless. It also counts a digit before the
-/// point where the column has none.
-fn is_sound_decimal(precision: u8, scale: u8, server: Server) -> bool {
-    !server.is_babelfish && scale < precision
+/// Whether a column's values arrive exactly only as text.
+fn travels_as_text(column: &TableColumn, server: Server) -> bool {
+    match column.capacity.takes {
+        // The driver sends as few bytes as a value needs, and Babelfish reads 16 regardless. The driver also counts a
+        // digit before the point where the column has none.
+        Takes::Type(ColumnType::Decimal { precision, scale }) => server.is_babelfish || scale == precision,
+        // Babelfish passes a time through a float, and can lose a microsecond.
+        Takes::Type(ColumnType::Time) => server.is_babelfish,
+        _ => false,
+    }
 }
 
 struct Relay {
@@ -227,10 +237,9 @@ impl Relay {
         for (index, column) in columns.iter().enumerate() {
             let name = format!("c{index}");
             let (kind, value) = match column.capacity.takes {
-                Takes::Type(kind @ ColumnType::Decimal { precision, scale })
-                    if !is_sound_decimal(precision, scale, session.server) =>
-                {
-                    (ColumnType::Varchar(42), format!("CAST({name} AS {kind}) AS {name}"))
+                Takes::Type(kind) if travels_as_text(column, session.server) => {
+                    let (declared, _) = declare(kind, false, session.server);
+                    (ColumnType::Varchar(LONGEST_DECIMAL), format!("CAST({name} AS {declared}) AS {name}"))
                 }
                 Takes::Type(kind) => (kind, name.clone()),
                 _ => return Err(Error::target(format!("column {} has a type that cannot be loaded", column.name))),

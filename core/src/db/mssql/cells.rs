@@ -11,7 +11,7 @@ use arrow_array::types::{
 };
 use arrow_array::{Array, ArrowPrimitiveType};
 use arrow_schema::DataType;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use tiberius::numeric::Numeric;
 use tiberius::time::{Date, DateTime, DateTime2, DateTimeOffset, Time};
 use tiberius::{ColumnData, FixedLenType, TypeInfo, Uuid, VarLenType};
@@ -51,6 +51,11 @@ pub(super) fn cells<'a>(array: &'a dyn Array, wire: &TypeInfo) -> Cells<'a> {
             ColumnData::Numeric(unscaled.map(|unscaled| Numeric::new_with_scale(unscaled, scale.cast_unsigned())))
         }),
         DataType::Date32 => primitive::<Date32Type>(array, |days| ColumnData::Date(days.map(|days| date(days.into())))),
+        DataType::Time64(_) if kind == Some(VarLenType::NVarchar) => {
+            primitive::<Time64MicrosecondType>(array, |micros| {
+                ColumnData::String(micros.map(|micros| time_text(micros).into()))
+            })
+        }
         DataType::Time64(_) => primitive::<Time64MicrosecondType>(array, move |micros| {
             ColumnData::Time(micros.map(|micros| time(micros, scale)))
         }),
@@ -89,6 +94,10 @@ fn primitive<'a, T: ArrowPrimitiveType>(
 
 fn decimal_text(unscaled: i128, scale: u8) -> String {
     Numeric::new_with_scale(unscaled, scale).to_string()
+}
+
+fn time_text(micros: i64) -> String {
+    (jiff::civil::Time::MIN + SignedDuration::from_micros(micros)).to_string()
 }
 
 fn date(days: i64) -> Date {
