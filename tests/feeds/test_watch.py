@@ -175,7 +175,7 @@ def test_500_files_through_kills_and_a_database_restart(fastload, feed, drop, st
     assert watcher.stop() == 0
     assert fastload("watch", "people.toml", "--once", "--settle", "0").code == 0
 
-    db.open()
+    db.connection = db.connect()
     assert ids() == [id for id in range(5000) if id // 10 not in bad]
     loads = fastload("history", "--json", "--to", db.url).report
     assert {Path(load["files"][0]).name for load in loads if load["rows_invalid"]} == left
