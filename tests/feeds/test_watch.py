@@ -1,3 +1,4 @@
+import gzip
 import os
 import random
 import threading
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 from support.daemon import wait_until
 from support.people import csv, ids_in, spec
+from support.servers import HOST, PostgreSQL
 
 QUICK = ["--settle", "0.1", "--poll", "0.2"]
 
@@ -53,6 +55,27 @@ def test_a_file_that_the_server_refuses_is_recorded_once(feed, drop, sweep, db, 
     drop("a.csv", [-1], age=1)
     drop("b.csv", [1], age=2)
     assert (sweep(), sweep(), ids()) == ([("a.csv", "failed"), ("b.csv", "loaded")], [], [1])
+
+
+@pytest.mark.on("sqlite")
+def test_a_damaged_file_is_recorded_once(feed, sweep, tmp_path):
+    feed()
+    (tmp_path / "inbox/a.csv.gz").write_bytes(gzip.compress(csv(range(100)))[:-20])
+    assert (sweep(), sweep()) == ([("a.csv.gz", "failed")], [])
+
+
+@pytest.mark.parametrize(("path", "code"), [("inbx", 3), ("inbx/*.csv", 3), ("inbx/a.csv", 3), ("inbox/a.csv", 0)])
+def test_a_missing_folder_is_trouble_and_a_missing_file_is_not(fastload, feed, path, code):
+    feed(target="out.db", path=path)
+    assert fastload("watch", "people.toml", "--once").code == code
+
+
+def test_a_plain_load_passes_over_its_archive_too(fastload, feed, drop, tmp_path):
+    feed(target="out.db", path="inbox/**/*.csv", archive_dir="inbox/done")
+    for number in range(2):
+        drop(f"{number}.csv", [number])
+        assert fastload("load", "people.toml").code == 0
+    assert ids_in(tmp_path / "out.db") == [0, 1]
 
 
 def test_an_older_file_does_not_replace_a_newer(feed, drop, sweep, ids):
@@ -137,9 +160,17 @@ def test_two_watchers_share_a_folder(feed, drop, start, db, ids):
     assert (sum(len(watcher.reports) for watcher in watchers), ids()) == (5, list(range(5)))
 
 
-@pytest.mark.on("postgresql")
-def test_500_files_through_kills_and_a_database_restart(fastload, feed, drop, start, db, ids, tmp_path):
-    feed(archive_dir="done", target=db.url)
+@pytest.fixture
+def server():
+    """It asks for no password, which a debug build takes longer to hash than to load a file."""
+    with PostgreSQL() as server:
+        (server.folder / "data/pg_hba.conf").write_text(f"host all all {HOST}/32 trust\n")
+        server.restart()
+        yield server
+
+
+def test_500_files_through_kills_and_a_database_restart(fastload, feed, drop, start, server, tmp_path):
+    feed(archive_dir="done", target=server.url("postgres"))
     chance = random.Random(1)
     bad = set(chance.sample(range(500), 25))
 
@@ -163,7 +194,7 @@ def test_500_files_through_kills_and_a_database_restart(fastload, feed, drop, st
         watcher = start("watch", "people.toml")
         wait_until(lambda goal=40 * life + chance.randrange(20, 40): archived() >= goal)
         if life == 2:
-            db.server.restart()
+            server.restart()
             wait_until(lambda goal=archived() + 5: archived() >= goal)
         time.sleep(chance.random() / 10)
         assert watcher.process.poll() is None
@@ -175,9 +206,10 @@ def test_500_files_through_kills_and_a_database_restart(fastload, feed, drop, st
     assert watcher.stop() == 0
     assert fastload("watch", "people.toml", "--once", "--settle", "0").code == 0
 
-    db.connection = db.connect()
-    assert ids() == [id for id in range(5000) if id // 10 not in bad]
-    loads = fastload("history", "--json", "--to", db.url).report
+    with server.connect() as connection:
+        rows = connection.execute("SELECT id FROM people ORDER BY id").fetchall()
+    assert rows == [(id,) for id in range(5000) if id // 10 not in bad]
+    loads = fastload("history", "--json", "--to", server.url("postgres")).report
     assert {Path(load["files"][0]).name for load in loads if load["rows_invalid"]} == left
     loaded = [load for load in reversed(loads) if load["status"] == "loaded"]
     assert Counter(Counter(load["files"][0] for load in loaded).values()) == {1: 475}

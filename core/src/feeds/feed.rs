@@ -26,11 +26,17 @@ impl Feed {
             return Err(spec.error_at("audit", "watch and queue do not run without the audit table"));
         }
         let feed = Self { target: Target::choose(spec.target.as_deref(), true)?, written, spec, path };
-        let archive = feed.spec.archive_dir.as_ref().and_then(|dir| Path::new(dir).canonicalize().ok());
-        if archive.is_some() && archive == feed.folder() && Path::new(&feed.path).is_dir() {
+        if feed.archives_in_place() {
             return Err(feed.spec.error_at("archive_dir", "must not be the folder that files arrive in"));
         }
         Ok(feed)
+    }
+
+    /// Each archived file would arrive again.
+    fn archives_in_place(&self) -> bool {
+        let archive = self.spec.archive_dir.as_ref().and_then(|dir| Path::new(dir).canonicalize().ok());
+        let (base, glob) = source::split_glob(Path::new(&self.path));
+        !glob.as_os_str().is_empty() && archive.is_some() && archive == Path::new(".").join(base).canonicalize().ok()
     }
 
     pub fn name(&self) -> &str {
@@ -70,9 +76,8 @@ impl Feed {
                 .filter_map(|own| name.strip_prefix(own))
                 .any(|rest| rest.is_empty() || rest.starts_with(['-', '.']))
         };
-        let is_archived = |input: &Input| self.archive_dir(input).is_some_and(|dir| input.is_archived_in(dir));
-        let mut files = source::waiting(&self.path)?;
-        files.retain(|input| !is_archived(input) && !input.identity().is_some_and(is_own));
+        let mut files = source::waiting(&self.path, &self.spec)?;
+        files.retain(|input| !input.identity().is_some_and(is_own));
         Ok(files)
     }
 

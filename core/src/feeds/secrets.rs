@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::{Error, Result, Spec};
 
-const IN_LOGIN: &str = r#"://[^/:\s"']*:([^\s"']*)@"#;
+const IN_LOGIN: &str = r"://[^/:\s]*:(\S*)@";
 const IN_SETTING: &str = r"(?i)\b[\w-]*(?:password|pwd|secret|token|signature|\bsig|account ?key|api[_-]?key|connection_string)\s*=\s*([^;&\s]*)";
 
 static LOGIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(IN_LOGIN).expect("a valid regex"));
@@ -44,6 +44,7 @@ mod tests {
             "postgres://ann:pw@db/x",
             "postgres://ann:a/b@c@db/x",
             "postgres://ann:pw${rest}@db/x",
+            "postgres://ann:it's@db/x",
             "mysql://db/x?password=pw",
             "Server=db;PWD = {a;b}",
             "mssql://db/x?access_token=t",

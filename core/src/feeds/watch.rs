@@ -51,10 +51,11 @@ struct Post<'a> {
     spec: &'a str,
     settle: Duration,
     duty: Duty<'a>,
-    /// Of the spec, the target and the table that `files` were judged by.
+    /// The spec and the target that `files` were judged by.
     edition: Option<(String, Target)>,
     /// Only the files that are there now, by name.
     files: HashMap<String, Sighting>,
+    last_round: Instant,
     next_round: Instant,
     retry: Retry,
     events: Option<(PathBuf, RecommendedWatcher)>,
@@ -90,6 +91,7 @@ impl<'a> Post<'a> {
             duty,
             edition: None,
             files: HashMap::new(),
+            last_round: Instant::now(),
             next_round: Instant::now(),
             retry: Retry::default(),
             events: None,
@@ -98,11 +100,13 @@ impl<'a> Post<'a> {
     }
 
     fn is_due(&self) -> bool {
-        self.retry.remaining().is_zero() && (self.stirred.swap(false, Relaxed) || Instant::now() >= self.next_round)
+        // A file that is being written stirs the folder without a pause.
+        let is_stirred = || self.last_round.elapsed() >= self.settle / 4 && self.stirred.swap(false, Relaxed);
+        self.retry.remaining().is_zero() && (is_stirred() || Instant::now() >= self.next_round)
     }
 
     fn round(&mut self) -> Result<()> {
-        self.next_round = Instant::now();
+        (self.last_round, self.next_round) = (Instant::now(), Instant::now());
         let feed = Feed::new(open_spec(self.spec, self.duty.options)?, self.duty.options)?;
         let edition = Some((feed.edition(), feed.target.clone()));
         if self.edition != edition {

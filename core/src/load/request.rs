@@ -144,7 +144,7 @@ impl Load {
                 .ok_or_else(|| Error::spec("no input: name a file, or give the spec a `path`"))?;
             sources.push(path.into());
         }
-        Ok(Plan { inputs: locate(sources, plan.options.mended)?, ..plan })
+        Ok(Plan { inputs: locate(sources, &plan.spec, plan.options.mended)?, ..plan })
     }
 
     /// For inputs that are already found.

@@ -54,7 +54,7 @@ impl Input {
 
     /// The last part of its name.
     pub fn file_name(&self) -> &str {
-        self.name.rsplit(std::path::is_separator).next().unwrap_or(&self.name)
+        names::last_part(&self.name)
     }
 
     /// Its path, if it is a regular file on this machine.
@@ -127,7 +127,7 @@ impl Input {
     }
 
     /// Whether it lies where [`Input::archive`] puts files.
-    pub fn is_archived_in(&self, dir: &str) -> bool {
+    pub(super) fn is_archived_in(&self, dir: &str) -> bool {
         match &self.origin {
             Origin::Local(file) => file.is_in(Path::new(dir)),
             #[cfg(feature = "remote")]

@@ -1,14 +1,15 @@
 //! From what the caller names to the inputs to read.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::local::{self, LocalFile};
-use super::names::WILDCARD_MARKS;
+use super::names::{WILDCARD_MARKS, last_part};
 use super::{Content, Input, Source, names};
-use crate::{Error, Result};
+use crate::{Error, Result, Spec};
 
 /// What a path or a URL stands for.
 pub(super) enum Found {
@@ -21,11 +22,11 @@ pub(super) enum Found {
 }
 
 /// The inputs that the sources stand for, in order, each file once. A source that stands for none is an error.
-pub(crate) fn locate(sources: Vec<Source>, mended: bool) -> Result<Vec<Input>> {
+pub(crate) fn locate(sources: Vec<Source>, spec: &Spec, mended: bool) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
     for source in sources {
         match source {
-            Source::Path(path) => inputs.extend(at_path(path, mended)?),
+            Source::Path(path) => inputs.extend(at_path(path, spec, mended)?),
             Source::Bytes(bytes) => inputs.push(Input::memory(bytes)),
             Source::Reader { name, reader } => inputs.push(Input::stream(name, || Ok(Content::Stream(reader)))),
             Source::Arrow(rows) => inputs.push(Input::stream("<arrow>", || Ok(Content::Arrow(rows)))),
@@ -36,26 +37,36 @@ pub(crate) fn locate(sources: Vec<Source>, mended: bool) -> Result<Vec<Input>> {
     Ok(inputs)
 }
 
-/// The files that lie at a feed's path now, which may be none.
-pub(crate) fn waiting(path: &str) -> Result<Vec<Input>> {
-    if !is_url(path) && !path.contains(WILDCARD_MARKS) && Path::new(path).try_exists().is_ok_and(|exists| !exists) {
-        return Ok(Vec::new());
+/// The files that lie at a feed's path now, which may be none. Their folder must be there.
+pub(crate) fn waiting(path: &str, spec: &Spec) -> Result<Vec<Input>> {
+    let (_, missing) = local::split_glob(Path::new(path));
+    if let Some(first) = missing.iter().next().and_then(OsStr::to_str).filter(|_| !is_url(path)) {
+        if missing == Path::new(first) && names::is_plain_file(first) {
+            return Ok(Vec::new());
+        }
+        if !first.contains(WILDCARD_MARKS) {
+            return Err(Error::source(format!("cannot read {path}: there is no folder {first}")));
+        }
     }
     Ok(match find(path.into())? {
         Found::File(input) => named(input, false).into_iter().filter(|input| !input.is_stream()).collect(),
-        Found::Matches { pattern, files } => chosen(files, &pattern, false),
+        Found::Matches { pattern, files } => chosen(files, &pattern, spec, false),
     })
 }
 
 /// Reaches a source and looks for its files, without reading any.
 pub(crate) fn ping(url: &str) -> Result<String> {
-    Ok(match find(url.into())? {
-        Found::File(input) => format!("{} can be reached", input.name()),
-        Found::Matches { pattern, files } => match chosen(files, &pattern, false).len() {
-            1 => format!("{pattern} can be reached, and has 1 file"),
-            count => format!("{pattern} can be reached, and has {count} files"),
-        },
-    })
+    let (pattern, files) = match find(url.into())? {
+        Found::File(input) => return Ok(format!("{} can be reached", input.name())),
+        Found::Matches { pattern, files } => (pattern, files),
+    };
+    // To an object store, any name that is not taken is an empty folder.
+    let is_file = pattern.splitn(4, '/').nth(3).is_some_and(|path| names::is_plain_file(last_part(path)));
+    match chosen(files, &pattern, &Spec::default(), false).len() {
+        0 if is_file && is_url(url) => Err(Error::source(format!("the login works, but there is no {pattern}"))),
+        1 => Ok(format!("{pattern} can be reached, and has 1 file")),
+        count => Ok(format!("{pattern} can be reached, and has {count} files")),
+    }
 }
 
 /// Whether a path is on a server.
@@ -63,10 +74,10 @@ pub(crate) fn is_url(path: &str) -> bool {
     path.split_once("://").is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric))
 }
 
-fn at_path(path: PathBuf, mended: bool) -> Result<Vec<Input>> {
+fn at_path(path: PathBuf, spec: &Spec, mended: bool) -> Result<Vec<Input>> {
     match find(path)? {
         Found::File(input) => Ok(vec![named(input, mended)?]),
-        Found::Matches { pattern, files } => Some(chosen(files, &pattern, mended))
+        Found::Matches { pattern, files } => Some(chosen(files, &pattern, spec, mended))
             .filter(|inputs| !inputs.is_empty())
             .ok_or_else(|| Error::source(format!("no file to load matches {pattern}"))),
     }
@@ -120,8 +131,13 @@ fn named(input: Input, mended: bool) -> Result<Input> {
 }
 
 /// What a folder or a glob stands for, out of all that it matches.
-fn chosen(mut inputs: Vec<Input>, pattern: &str, mended: bool) -> Vec<Input> {
-    let last = pattern.rsplit(std::path::is_separator).next().unwrap_or(pattern);
+fn chosen(mut inputs: Vec<Input>, pattern: &str, spec: &Spec, mended: bool) -> Vec<Input> {
+    let last = last_part(pattern);
+    // A glob over folders would reach the archive, and load everything again.
+    if pattern[..pattern.len() - last.len()].contains(WILDCARD_MARKS) || last == "**" {
+        let archive = |input: &Input| spec.archive_dir_for(input.path().is_some());
+        inputs.retain(|input| !archive(input).is_some_and(|dir| input.is_archived_in(dir)));
+    }
     let wants_temporary = last.contains(WILDCARD_MARKS) && names::is_temporary(last);
     inputs.retain(|input| {
         !names::is_companion(input.name()) && (wants_temporary || !names::is_temporary(input.file_name()))
@@ -148,7 +164,7 @@ mod tests {
     }
 
     fn find(dir: &TempDir, paths: &[&str], mended: bool) -> Result<Vec<Input>> {
-        locate(paths.iter().map(|path| dir.path().join(path).into()).collect(), mended)
+        locate(paths.iter().map(|path| dir.path().join(path).into()).collect(), &Spec::default(), mended)
     }
 
     fn found(dir: &TempDir, paths: &[&str], mended: bool) -> Vec<String> {

@@ -13,15 +13,24 @@ const COMPRESSED_SUFFIXES: [&str; 3] = [".gz", ".zst", ".zip"];
 /// The characters that make a path a glob.
 pub(super) const WILDCARD_MARKS: [char; 3] = ['*', '?', '['];
 
-/// As in a shell: `*` stays within a folder.
+/// As in a shell: `*` stays within a folder, and passes over hidden ones, such as a share's `.snapshot`.
 pub(super) const WILDCARDS: MatchOptions =
-    MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: false };
+    MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
 
 /// The file that lists the reasons for a rejects file's rows.
 pub(crate) fn companion(rejects: &Path) -> PathBuf {
     let mut path = rejects.as_os_str().to_owned();
     path.push(COMPANION_SUFFIX);
     path.into()
+}
+
+pub(super) fn last_part(path: &str) -> &str {
+    path.rsplit(std::path::is_separator).next().unwrap_or(path)
+}
+
+/// Whether a name that is not there looks like one file's, rather than a folder's or a glob.
+pub(super) fn is_plain_file(name: &str) -> bool {
+    name.contains('.') && !name.contains(WILDCARD_MARKS)
 }
 
 pub(super) fn is_companion(name: &str) -> bool {

@@ -170,5 +170,8 @@ fn join(kept: &[u8], mut block: Block, stream: &Stream) -> Window {
 }
 
 fn unreadable(name: &str, control: &Control, error: &io::Error) -> Error {
-    control.proceed().err().unwrap_or_else(|| Error::source(format!("cannot read {name}: {error}")))
+    // What neither the system nor a download reports comes from a decompressor: the file itself is damaged.
+    let is_damaged = error.raw_os_error().is_none() && error.kind() != io::ErrorKind::ConnectionAborted;
+    let failure = || Error::source(format!("cannot read {name}: {error}")).blaming_rows(is_damaged);
+    control.proceed().err().unwrap_or_else(failure)
 }

@@ -83,7 +83,9 @@ impl Read for Download {
                 }
                 Piece::Bytes(bytes) => return bytes.reader().read(buffer),
                 Piece::End => return Ok(0),
-                Piece::Failed(fault) => return Err(io::Error::other(fault.to_string())),
+                Piece::Failed(fault) => {
+                    return Err(io::Error::new(io::ErrorKind::ConnectionAborted, fault.to_string()));
+                }
             }
         }
     }

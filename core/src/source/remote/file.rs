@@ -63,7 +63,7 @@ fn walk(server: &Arc<Server>, folder: &str, steps: &[Pattern], files: &mut Vec<R
     let entries = server.ask(|place| place.list(folder))?;
     let with_companion: HashSet<_> =
         entries.iter().filter_map(|entry| entry.name.strip_suffix(COMPANION_SUFFIX)).collect();
-    for entry in entries.iter().filter(|entry| step.matches(&entry.name) && !matches!(&*entry.name, "." | "..")) {
+    for entry in entries.iter().filter(|entry| !entry.name.starts_with('.') && step.matches(&entry.name)) {
         let path = format!("{folder}/{}", entry.name);
         let stamp = if entry.stamp.is_some() { entry.stamp.clone() } else { server.ask(|place| place.stat(&path))? };
         match stamp {
@@ -83,6 +83,10 @@ impl RemoteFile {
         self.server.address.name(&self.path)
     }
 
+    fn folder(&self) -> &str {
+        self.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
     pub fn open(&self) -> Result<Box<dyn Read + Send>> {
         let download = download::start(self.clone());
         Ok(Box::new(download.map_err(|error| Error::source(format!("cannot read {}: {error}", self.name())))?))
@@ -97,6 +101,9 @@ impl RemoteFile {
     /// Moves the file into `dir`, under the first of `names` that is free.
     pub fn move_into(&self, dir: &str, mut names: impl Iterator<Item = String>) -> Result<String> {
         let folder = self.folder_named(dir)?;
+        if folder == self.folder() {
+            return Err(Error::source("archive_dir is the folder that it is in, where it would be loaded again"));
+        }
         let moved = self.confirm().and_then(|()| {
             loop {
                 let target = format!("{folder}/{}", names.next().ok_or(Fault::lasting("every name is taken"))?);
@@ -110,7 +117,7 @@ impl RemoteFile {
     }
 
     pub fn is_archived_in(&self, dir: &str) -> bool {
-        let folder = self.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let folder = self.folder();
         let below: Vec<_> = dir.split('/').filter(|step| !matches!(*step, "" | "." | "..")).collect();
         folder.ends_with(&format!("/{}", below.join("/")))
             || self.folder_named(dir).is_ok_and(|archive| archive == folder)
