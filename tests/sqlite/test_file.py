@@ -84,3 +84,22 @@ def test_a_row_may_refer_to_one_in_a_later_batch(work):
     work.write("orphan.csv", "id,boss\n3,9\n")
     assert work.load("orphan.csv").code == 3
     assert work.ids() == [1, 2]
+
+
+@pytest.mark.parametrize("layout", ["", "WITHOUT ROWID"])
+@pytest.mark.parametrize("mode", ["sync", "refill"])
+def test_more_rows_are_deleted_than_one_statement_takes(work, mode, layout):
+    work.execute(
+        f"CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT, boss INTEGER REFERENCES people) {layout};"
+        "WITH n(i) AS (SELECT -100000 UNION ALL SELECT i + 1 FROM n WHERE i < 100001)"
+        "INSERT INTO people (id) SELECT i FROM n; CREATE INDEX bosses ON people (boss)"
+    )
+    work.spec(mode=mode, key=["id"])
+    report = work.loaded("in.csv")
+    assert (work.ids(), report["rows_deleted"]) == ([1, 2], 200_000 if mode == "sync" else None)
+
+
+def test_a_cascade_within_the_table_stops_sync_but_not_refill(work):
+    work.execute("CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT, boss INTEGER REFERENCES people ON DELETE CASCADE)")
+    work.spec(key=["id"])
+    assert [work.load("in.csv", "--mode", mode).code for mode in ("sync", "refill")] == [2, 0]

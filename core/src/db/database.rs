@@ -128,6 +128,11 @@ pub(crate) trait Database: Send {
         self.execute(&self.dialect().create_temporary(table, columns), &[]).map(drop)
     }
 
+    /// Runs a DELETE from `table` that ends in its WHERE clause, and may take any number of rows.
+    fn delete_many(&mut self, _table: &TableName, sql: &str) -> Result<u64> {
+        self.execute(sql, &[])
+    }
+
     /// Readies a filled temporary table for joins on `key`, by an index or statistics, without committing.
     fn index_temporary(&mut self, _table: &TableName, _key: &[String]) -> Result<()> {
         Ok(())

@@ -199,12 +199,17 @@ impl DatabaseSink {
             Mode::Replace => listed(self.db.dependents(table)?).map(|dependents| {
                 format!("replacing {table} would break or drop {dependents}; use mode `refill`, which keeps the table")
             }),
-            Mode::Refill | Mode::Sync => listed(self.db.cascades(table)?).map(|tables| {
-                format!("deleting from {table} would cascade to {tables} through a foreign key; use mode `merge`")
-            }),
+            Mode::Refill | Mode::Sync => {
+                let mut reached = self.db.cascades(table)?;
+                // Within the table, a cascade harms only a mode that keeps some rows.
+                reached.retain(|name| mode == Mode::Sync || (*name != table.name && *name != table.to_string()));
+                listed(reached).map(|tables| {
+                    format!("deleting from {table} would cascade to {tables} through a foreign key; use mode `merge`")
+                })
+            }
             _ => None,
         };
-        refusal.map_or(Ok(()), |message| Err(Error::target(message)))
+        refusal.map_or(Ok(()), |message| Err(Error::spec(message)))
     }
 
     fn warn_of_unwritten(&mut self, existing: &Table, Prepared { spec, table, columns, .. }: &Prepared) {

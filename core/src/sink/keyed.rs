@@ -120,7 +120,7 @@ impl Keyed<'_> {
                 self.same_key()
             );
         }
-        self.db.execute(&sql, &[])
+        self.db.delete_many(self.table, &sql)
     }
 
     fn update(&mut self, part: &Part) -> Result<u64> {

@@ -6,9 +6,9 @@ use crate::rules::{Capacity, Takes};
 use crate::spec::ColumnType;
 use crate::{Error, Result};
 
-/// Foreign keys of other tables that point at the table given as parameter.
+/// The tables whose foreign keys point at the table given as parameter.
 const REFERRERS: &str = "SELECT DISTINCT t.name FROM sqlite_schema t, pragma_foreign_key_list(t.name) f \
-    WHERE t.type = 'table' AND f.\"table\" = ?1 COLLATE NOCASE AND t.name <> ?1";
+    WHERE t.type = 'table' AND f.\"table\" = ?1 COLLATE NOCASE";
 
 impl Sqlite {
     pub(super) fn names(&mut self, sql: &str, param: &str) -> Result<Vec<String>> {
@@ -50,10 +50,18 @@ impl Sqlite {
         })
     }
 
+    /// Whether `_rowid_` means the table's rowid.
+    pub(super) fn has_rowid(&mut self, table: &TableName) -> Result<bool> {
+        let sql = "SELECT name FROM pragma_table_list(?1) WHERE NOT wr \
+            AND NOT EXISTS (SELECT 1 FROM pragma_table_xinfo(?1) WHERE name = '_rowid_' COLLATE NOCASE)";
+        Ok(!self.names(sql, &table.name)?.is_empty())
+    }
+
     pub(super) fn read_dependents(&mut self, table: &TableName) -> Result<Vec<String>> {
         let referrers = self.names(REFERRERS, &table.name)?;
         let mut found: Vec<_> = referrers.iter().map(|name| format!("a foreign key of {name}")).collect();
-        if !self.names("SELECT \"table\" FROM pragma_foreign_key_list(?)", &table.name)?.is_empty() {
+        let referred = self.names("SELECT \"table\" FROM pragma_foreign_key_list(?)", &table.name)?;
+        if !referred.is_empty() && !referrers.contains(&table.name) {
             found.push(format!("a foreign key of {table}"));
         }
         // SQLite records no dependencies, so look for the name in the definitions.

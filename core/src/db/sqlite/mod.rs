@@ -21,6 +21,7 @@ use crate::{Control, Error, Result};
 const SETTINGS: &str = "PRAGMA page_size = 16384; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; \
     PRAGMA cache_size = -32768; PRAGMA temp_store = FILE; PRAGMA temp.cache_size = -16384";
 
+const ROWS_PER_DELETE: u32 = 100_000;
 const BUSY_PAUSE: Duration = Duration::from_millis(10);
 const STEPS_BETWEEN_CANCEL_CHECKS: i32 = 1_000_000;
 
@@ -202,6 +203,34 @@ impl Database for Sqlite {
             self.execute(&sql, &[])?;
         }
         Ok(())
+    }
+
+    fn clear(&mut self, table: &TableName) -> Result<()> {
+        let sql = format!("DELETE FROM {}", self.dialect().table(table));
+        // With no trigger or foreign key to serve, SQLite frees the pages without visiting the rows.
+        if self.read_dependents(table)?.is_empty() {
+            return self.execute(&sql, &[]).map(drop);
+        }
+        self.delete_many(table, &format!("{sql} WHERE true")).map(drop)
+    }
+
+    /// SQLite lists in memory the rowids that a statement will delete, so each statement gets a range of them.
+    fn delete_many(&mut self, table: &TableName, sql: &str) -> Result<u64> {
+        if !self.has_rowid(table)? {
+            return self.execute(sql, &[]);
+        }
+        let quoted = self.dialect().table(table);
+        let (mut first, mut deleted) = (i64::MIN, 0);
+        loop {
+            let in_range = format!("_rowid_ >= {first}");
+            let beyond =
+                format!("SELECT _rowid_ FROM {quoted} WHERE {in_range} ORDER BY 1 LIMIT 1 OFFSET {ROWS_PER_DELETE}");
+            let Some(next) = self.query(&beyond, &[])?.first().and_then(|row| row[0].int()) else {
+                return Ok(deleted + self.execute(&format!("{sql} AND {in_range}"), &[])?);
+            };
+            deleted += self.execute(&format!("{sql} AND {in_range} AND _rowid_ < {next}"), &[])?;
+            first = next;
+        }
     }
 
     fn index_temporary(&mut self, table: &TableName, key: &[String]) -> Result<()> {

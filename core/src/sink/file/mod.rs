@@ -97,7 +97,7 @@ impl Sink for FileSink {
         }
         if exists && creates && self.holds_rows().map_err(self.failure())? {
             let path = self.path.display();
-            return Err(Error::target(format!("{path} already holds rows; overwrite it with mode replace or refill")));
+            return Err(Error::spec(format!("{path} already holds rows; overwrite it with mode replace or refill")));
         }
         self.draft = Some(self.start(spec, exists || !creates).map_err(self.failure())?);
         Ok(Vec::new())
