@@ -42,8 +42,6 @@ pub(crate) struct Past {
     pub file_number: u64,
     pub hash: Option<String>,
     pub bytes: u64,
-    pub status: Status,
-    pub error_kind: Option<ErrorKind>,
     pub mode: Option<Mode>,
     /// The load was to archive the file, and never got that far.
     pub awaits_archive: bool,
@@ -87,8 +85,8 @@ pub(crate) fn record(db: &mut dyn Database, entry: &Entry<'_>, file: &FileEntry)
         ("rows_updated", report.rows_updated.into()),
         ("rows_deleted", report.rows_deleted.into()),
         ("peak_memory", peak_memory().into()),
-        ("status", name_in(STATUSES, entry.status).into()),
-        ("error_kind", entry.error_kind.and_then(|kind| name_in(ERROR_KINDS, kind)).into()),
+        ("status", lowercase_name(entry.status).into()),
+        ("error_kind", entry.error_kind.map(lowercase_name).into()),
         ("message", report.message.replace('\0', "").into()),
         ("to_archive", i64::from(entry.is_to_archive).into()),
     ];
@@ -108,16 +106,24 @@ pub(crate) fn has_load(db: &mut dyn Database, load_id: &str) -> Result<bool> {
     Ok(!db.query("SELECT file_number FROM fastload_loads WHERE load_id = ?", &[load_id.into()])?.is_empty())
 }
 
-/// All loads of files of this name into a table, in any mode and whatever their outcome, newest first.
-pub(crate) fn past(db: &mut dyn Database, table: &str, file_name: &str) -> Result<Vec<Past>> {
-    let table = db.resolve(&TableName::parse(table)?)?;
-    find(db, &table, file_name, "")
-}
-
-/// The files of this name that a table has taken since it was last empty, replaced or refilled.
+/// The files of this name that a table has taken since it was last empty, replaced or refilled, newest first.
 pub(crate) fn taken(db: &mut dyn Database, table: &TableName, file_name: &str) -> Result<Vec<Past>> {
     let since = last_load(db, table, "new_table = ?", Value::Int(1))?;
-    find(db, table, file_name, &format!("AND table_load >= {since}"))
+    let sql = "SELECT file_name, load_id, file_number, content_hash, bytes, mode, \
+        CASE WHEN to_archive = 1 AND archived_to IS NULL THEN 1 ELSE 0 END \
+        FROM fastload_loads WHERE table_key = ? AND table_load >= ? AND file_name = ? ORDER BY table_load DESC";
+    let rows = db.query(sql, &[table.key().into(), since.into(), file_name.into()])?;
+    // The server's collation may ignore letter case.
+    let exact = rows.iter().filter(|row| row[0].text() == Some(file_name));
+    let read = |row: &Vec<Value>| Past {
+        load_id: row[1].text().unwrap_or_default().to_owned(),
+        file_number: row[2].int().unwrap_or(0) as u64,
+        hash: row[3].text().map(str::to_owned),
+        bytes: row[4].int().unwrap_or(0) as u64,
+        mode: row[5].text().and_then(|name| name.parse().ok()),
+        awaits_archive: row[6].is_true(),
+    };
+    Ok(exact.map(read).collect())
 }
 
 /// Loads are numbered per table, since the clocks of two hosts cannot order them.
@@ -126,45 +132,8 @@ fn last_load(db: &mut dyn Database, table: &TableName, condition: &str, param: V
     Ok(db.query(&sql, &[table.key().into(), param])?.first().and_then(|row| row[0].int()).unwrap_or(0))
 }
 
-fn find(db: &mut dyn Database, table: &TableName, file_name: &str, condition: &str) -> Result<Vec<Past>> {
-    let sql = format!(
-        "SELECT file_name, load_id, file_number, content_hash, bytes, status, error_kind, mode, \
-         CASE WHEN to_archive = 1 AND archived_to IS NULL THEN 1 ELSE 0 END \
-         FROM fastload_loads WHERE table_key = ? AND file_name = ? {condition} ORDER BY started_at DESC"
-    );
-    let rows = db.query(&sql, &[table.key().into(), file_name.into()])?;
-    // The server's collation may ignore letter case.
-    let exact = rows.iter().filter(|row| row[0].text() == Some(file_name));
-    let read = |row: &Vec<Value>| Past {
-        load_id: row[1].text().unwrap_or_default().to_owned(),
-        file_number: row[2].int().unwrap_or(0) as u64,
-        hash: row[3].text().map(str::to_owned),
-        bytes: row[4].int().unwrap_or(0) as u64,
-        status: named_in(STATUSES, &row[5]).unwrap_or_default(),
-        error_kind: named_in(ERROR_KINDS, &row[6]),
-        mode: row[7].text().and_then(|name| serde_json::from_value(name.into()).ok()),
-        awaits_archive: row[8].is_true(),
-    };
-    Ok(exact.map(read).collect())
-}
-
-const STATUSES: &[(Status, &str)] =
-    &[(Status::Loaded, "loaded"), (Status::Skipped, "skipped"), (Status::Failed, "failed")];
-
-const ERROR_KINDS: &[(ErrorKind, &str)] = &[
-    (ErrorKind::Data, "data"),
-    (ErrorKind::Spec, "spec"),
-    (ErrorKind::Source, "source"),
-    (ErrorKind::Target, "target"),
-    (ErrorKind::Cancelled, "cancelled"),
-];
-
-fn name_in<T: PartialEq>(names: &[(T, &'static str)], value: T) -> Option<&'static str> {
-    names.iter().find(|(known, _)| *known == value).map(|&(_, name)| name)
-}
-
-fn named_in<T: Copy>(names: &[(T, &str)], name: &Value) -> Option<T> {
-    names.iter().find(|(_, known)| name.text() == Some(known)).map(|&(value, _)| value)
+fn lowercase_name(variant: impl std::fmt::Debug) -> String {
+    format!("{variant:?}").to_lowercase()
 }
 
 /// The most memory that this process has had resident, in bytes.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Plan;
 use super::task::Task;
-use crate::db::{self, Database, Target, audit, own_tables};
+use crate::db::{self, Database, Dialect, Target, audit, own_tables};
 use crate::sink::file::FileSink;
 use crate::sink::{self, DatabaseSink, Sink};
 use crate::{Control, Error, Report, Result, Spec};
@@ -21,7 +21,7 @@ pub(crate) type BeforeCommit<'a> = &'a mut dyn FnMut(&mut dyn Database, &mut Rep
 pub(crate) struct Hooks<'a> {
     /// Runs in the load's transaction, for a skipped load too.
     pub before_commit: Option<BeforeCommit<'a>>,
-    /// The load fails if it cannot be recorded, and a refused file is recorded with its hash.
+    /// The load fails if it cannot be recorded.
     pub audit_required: bool,
 }
 
@@ -109,8 +109,10 @@ impl Run<'_> {
         }
         let Err(error) = sink.publish() else {
             // The locks are still held, so that no other load takes up a file that is about to move.
-            self.tasks.iter_mut().for_each(|task| task.archive(Some(sink.db())));
-            self.tasks.iter_mut().for_each(|task| task.compare(sink.db()));
+            for task in &mut self.tasks {
+                task.archive(Some(sink.db()));
+                task.compare(sink.db());
+            }
             return Ok(());
         };
         let has_answered = sink.db().rollback().and_then(|()| sink.db().query("SELECT 1", &[])).is_ok();
@@ -125,7 +127,8 @@ impl Run<'_> {
         }
         let Err(error) = audit::open(db) else { return Ok(()) };
         self.control.proceed()?;
-        if self.hooks.audit_required || own_tables::are_newer(db) {
+        // SQLite has no rights to lack: there the cause is a lock or the disk, and going on could append a file twice.
+        if self.hooks.audit_required || db.dialect() == Dialect::Sqlite || own_tables::are_newer(db) {
             return Err(error);
         }
         for task in self.tasks.iter_mut().filter(|task| task.is_audited) {
@@ -196,15 +199,12 @@ impl Run<'_> {
         let is_absent = matches!(&self.target, Target::Sqlite(path) if !path.exists());
         if !is_absent && self.tasks.iter().any(|task| task.is_audited) {
             // The caller learns of the failure in any case, and it may be the server's.
-            self.record_failure(&error).ok();
+            self.record_failure().ok();
         }
         error
     }
 
-    fn record_failure(&mut self, error: &Error) -> Result<()> {
-        if self.hooks.audit_required && error.blames_rows() {
-            self.tasks[self.current].hash_unfinished_files();
-        }
+    fn record_failure(&mut self) -> Result<()> {
         let mut db = db::connect_after_failure(&self.target, &self.control)?;
         audit::open(&mut *db)?;
         self.tasks.iter_mut().try_for_each(|task| db::transaction(&mut *db, |db| task.record(db)))

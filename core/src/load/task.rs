@@ -197,13 +197,6 @@ impl Task {
         self.report = unloaded.failed(error);
     }
 
-    /// Lets a refused file be known again, though it was not read to its end.
-    pub fn hash_unfinished_files(&mut self) {
-        for File { input, entry, .. } in self.files.iter_mut().filter(|file| file.entry.hash.is_none()) {
-            entry.hash = input.open().and_then(|content| source::hash(content, &self.plan.control)).ok();
-        }
-    }
-
     /// Moves the files, once their rows are committed. Nothing here can fail the load.
     pub fn archive(&mut self, db: Option<&mut dyn Database>) {
         let now = Timestamp::now();
