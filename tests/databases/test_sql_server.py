@@ -137,9 +137,10 @@ def test_large_values_on_several_connections_do_not_deadlock(db, ledger):
     assert db.query("SELECT id, LEN(note) FROM ledger ORDER BY id") == [(number, len(note)) for number, note in rows]
 
 
-def test_a_hook_that_ends_the_transaction_stops_the_load(ledger):
+@pytest.mark.parametrize("hook", [{"pre_sql": ["ROLLBACK"]}, {"post_sql": ["COMMIT"]}], ids=str)
+def test_a_hook_that_ends_the_transaction_stops_the_load(ledger, hook):
     ledger.create()
-    done = ledger.load(new_rows("refill", 3), mode="refill", pre_sql=["ROLLBACK"])
+    done = ledger.load(new_rows("refill", 3), mode="refill", **hook)
     assert done.code == 3 and "transaction" in done.report["message"]
     assert ledger.rows() == OLD
 

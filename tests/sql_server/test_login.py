@@ -1,5 +1,8 @@
 """Reaching a server: connection strings, encryption, redirects and tokens."""
 
+import socketserver
+import threading
+
 import pytest
 from support.servers import make_certificates
 from support.tds import Listener, tls_context
@@ -31,6 +34,19 @@ def test_an_ado_string_logs_in(fastload, listener):
     assert [(login.database, login.application) for login in listener.logins] == [("sales", "fastload")]
 
 
+def test_a_named_instance_is_found_through_sql_browser(fastload, listener):
+    class Browser(socketserver.DatagramRequestHandler):
+        def handle(self):
+            instance = self.rfile.read()[1:]
+            answer = b"ServerName;db;InstanceName;%s;tcp;%d;;" % (instance, listener.port)
+            self.wfile.write(b"\x05" + len(answer).to_bytes(2, "little") + answer)
+
+    with socketserver.UDPServer(("127.0.0.1", 1434), Browser) as browser:
+        threading.Thread(target=browser.handle_request, daemon=True).start()
+        result = fastload("ping", r"Server=127.0.0.1\reports;User Id=loader;Password=hunter2;Encrypt=disable")
+    assert (result.code, len(listener.logins)) == (0, 1), result.err
+
+
 def test_a_port_wins_over_an_instance(fastload, listener):
     target = rf"Server=127.0.0.1\reports,{listener.port};User Id=loader;Password=hunter2;Encrypt=disable"
     assert fastload("ping", target).code == 0
@@ -46,7 +62,7 @@ def test_a_server_that_cannot_encrypt_gets_no_password(fastload, listener):
 def test_an_unknown_authority_or_another_name_gets_no_password(fastload, secure, certificates, settings):
     result = fastload("ping", secure.url(settings.format(ca=certificates / "ca.pem")))
     assert (result.code, secure.logins) == (3, [])
-    assert "TrustServerCertificate" in result.err
+    assert "TrustServerCertificate" in result.err and "Config::" not in result.err
 
 
 @pytest.mark.parametrize(

@@ -129,8 +129,8 @@ class Conversation(socketserver.BaseRequestHandler):
     def answer(self, sql: str, params: list[object]) -> bytes:
         if sql.startswith("SELECT ROWCOUNT_BIG()"):
             return columns.result([(0, self.transactions)])
-        if sql.endswith("TRANSACTION"):
-            self.transactions = int(sql.startswith("BEGIN"))
+        if re.search("BEGIN|COMMIT|ROLLBACK", sql):
+            self.transactions = sql.count("BEGIN")
         return self.server.answers.to(sql, params)
 
     def receive(self, copy: Copy) -> None:

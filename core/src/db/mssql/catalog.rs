@@ -80,17 +80,17 @@ pub(super) fn tables(session: &mut Session, schema: Option<&str>, prefix: &str) 
 pub(super) fn dependents(session: &mut Session, table: &TableName) -> Result<Vec<String>> {
     require_whole_catalog(session, &format!("the views and grants that replacing {table} would affect"))?;
     let views_and_policies = if session.server.is_babelfish {
-        "SELECT DISTINCT 'view', OBJECT_NAME(CAST(r.ev_class AS int))
+        "SELECT DISTINCT N'view', OBJECT_NAME(CAST(r.ev_class AS int))
         FROM pg_catalog.pg_depend d JOIN pg_catalog.pg_rewrite r ON r.oid = d.objid WHERE d.refobjid = @id"
     } else {
-        "SELECT 'view', v.name FROM sys.dm_sql_referencing_entities(@table, 'OBJECT') r
+        "SELECT N'view', v.name FROM sys.dm_sql_referencing_entities(@table, 'OBJECT') r
         JOIN sys.views v ON v.object_id = r.referencing_id;
-        SELECT DISTINCT 'row policy', OBJECT_NAME(object_id) FROM sys.security_predicates WHERE target_object_id = @id"
+        SELECT DISTINCT N'row policy', OBJECT_NAME(object_id) FROM sys.security_predicates WHERE target_object_id = @id"
     };
     let sql = format!(
         "DECLARE @table nvarchar(517) = ?; DECLARE @id int = OBJECT_ID(@table);
-        SELECT 'foreign key', name FROM sys.foreign_keys WHERE @id IN (parent_object_id, referenced_object_id);
-        SELECT 'trigger', name FROM sys.triggers WHERE parent_id = @id;
+        SELECT N'foreign key', name FROM sys.foreign_keys WHERE @id IN (parent_object_id, referenced_object_id);
+        SELECT N'trigger', name FROM sys.triggers WHERE parent_id = @id;
         {views_and_policies}"
     );
     let found = session.rows(&sql, &quoted(table))?;

@@ -107,7 +107,7 @@ impl Session {
     pub fn execute(&mut self, sql: &str) -> Result<u64> {
         self.request(async |client| client.simple_query(sql).await?.into_results().await)?;
         let [rows, depth] = self.row(&format!("SELECT ROWCOUNT_BIG(), @@TRANCOUNT; {OPTIONS}"), &[])?;
-        if self.transaction == Transaction::Open && depth != Value::Int(1) {
+        if self.transaction == Transaction::Open && depth != Value::Int(2) {
             self.transaction = Transaction::Failed;
             return Err(Error::target(
                 "pre_sql and post_sql must not begin, commit or roll back the load's transaction",
@@ -122,15 +122,16 @@ impl Session {
         Ok(self.request(async |client| client.execute(sql, &params).await)?.total())
     }
 
+    /// Begins twice over, so that a stray COMMIT in a hook commits nothing.
     pub fn begin(&mut self) -> Result<()> {
-        self.query("BEGIN TRANSACTION", &[])?;
+        self.query("BEGIN TRANSACTION; BEGIN TRANSACTION", &[])?;
         self.transaction = Transaction::Open;
         Ok(())
     }
 
     pub fn commit(&mut self) -> Result<()> {
         self.lend(|client, runtime| {
-            let commit = async { client.simple_query("COMMIT TRANSACTION").await?.into_results().await };
+            let commit = async { client.simple_query("COMMIT; COMMIT").await?.into_results().await };
             runtime.finish(commit).map_err(failure)
         })?;
         self.transaction = Transaction::None;
