@@ -40,6 +40,8 @@ mod rules;
 
 mod engine;
 
+mod scan;
+
 mod db;
 
 mod sink;
@@ -61,5 +63,6 @@ pub use load::past::PastLoad;
 pub use load::{Job, Load, Rows, check, load, load_all, ping, read};
 pub use options::Options;
 pub use report::{Problem, Report, RowError, Status};
+pub use scan::{Scan, Scanned, count, scan};
 pub use source::Source;
 pub use spec::{Mode, Spec};

@@ -1,4 +1,4 @@
-//! The subcommands that write nothing: `check`, `preview`, `count` and `ping`.
+//! The subcommands that write nothing: `check`, `preview` and `ping`.
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::TimestampMicrosecondType;

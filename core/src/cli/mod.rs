@@ -6,6 +6,7 @@ mod inspect;
 mod load;
 mod output;
 mod progress;
+mod scan;
 mod table;
 
 use std::ffi::OsString;
@@ -36,6 +37,12 @@ enum Command {
     Load(load::LoadCommand),
     /// Validate everything, write nothing, and list every problem
     Check(inspect::Check),
+    /// Print a spec inferred from the whole file
+    Scan(scan::ScanCommand),
+    /// Scan and load in one step; with --key, merge
+    Import(scan::Import),
+    /// Count the data rows, which may be fewer than the lines
+    Count(scan::Count),
     /// Show the first rows as a typed table
     Preview(inspect::Preview),
     /// Test a target or a source
@@ -55,6 +62,9 @@ impl Command {
         match self {
             Self::Load(command) => command.run(output),
             Self::Check(command) => command.run(output),
+            Self::Scan(command) => command.run(output),
+            Self::Import(command) => command.run(output),
+            Self::Count(command) => command.run(output),
             Self::Preview(command) => command.run(output),
             Self::Ping(command) => command.run(output),
             Self::Run(command) => command.run(output),

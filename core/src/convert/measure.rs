@@ -12,7 +12,6 @@ pub(crate) const FLOAT_DIGITS: usize = 15;
 pub(crate) struct Measure {
     pub whole_digits: usize,
     pub decimals: usize,
-    pub is_negative: bool,
     /// Whether a 64-bit float would print as other digits.
     pub outgrows_double: bool,
 }
@@ -37,7 +36,6 @@ impl Ruler {
         Some(Measure {
             whole_digits: if count == 0 { 0 } else { magnitude.max(0) as usize },
             decimals: (-power).max(0) as usize,
-            is_negative: number.is_negative,
             outgrows_double: !is_plainly_safe && (count > 40 || !is_printed_double(digits(), count, power)),
         })
     }

@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::{Intake, Rows, Wants, pipeline};
 use crate::source::{Input, locate};
 use crate::workers::Workers;
-use crate::{Control, Error, Mode, Options, Report, Result, Source, Spec};
+use crate::{Control, Error, Mode, Options, Report, Result, Scanned, Source, Spec};
 
 /// Loads a source into the spec's target, whole or not at all.
 pub fn load(spec: &Spec, source: impl Into<Source>) -> Result<Report> {
@@ -32,6 +32,8 @@ pub fn read(spec: &Spec, source: impl Into<Source>) -> Result<Rows> {
 pub struct Load {
     spec: Spec,
     sources: Vec<Source>,
+    /// Those that a scan has already found.
+    inputs: Vec<Input>,
     options: Options,
     control: Control,
 }
@@ -47,10 +49,17 @@ pub(crate) struct Plan {
     pub started: Timestamp,
 }
 
+/// A load of the very inputs that were scanned, streams too.
+impl From<&Scanned> for Load {
+    fn from(scanned: &Scanned) -> Self {
+        Self { inputs: scanned.inputs.clone(), ..Self::new(scanned.spec.clone()) }
+    }
+}
+
 impl Load {
     /// With no source it reads the spec's `path`.
     pub fn new(spec: Spec) -> Self {
-        Self { spec, sources: Vec::new(), options: Options::default(), control: Control::default() }
+        Self { spec, sources: Vec::new(), inputs: Vec::new(), options: Options::default(), control: Control::default() }
     }
 
     /// The spec as it was given.
@@ -135,8 +144,9 @@ impl Load {
 
     pub(crate) fn plan(mut self) -> Result<Plan> {
         let mut sources = std::mem::take(&mut self.sources);
-        let plan = self.plan_for(Vec::new())?;
-        if sources.is_empty() {
+        let inputs = std::mem::take(&mut self.inputs);
+        let mut plan = self.plan_for(inputs)?;
+        if sources.is_empty() && plan.inputs.is_empty() {
             let path = plan
                 .spec
                 .path
@@ -144,7 +154,10 @@ impl Load {
                 .ok_or_else(|| Error::spec("no input: name a file, or give the spec a `path`"))?;
             sources.push(path.into());
         }
-        Ok(Plan { inputs: locate(sources, &plan.spec, plan.options.mended)?, ..plan })
+        if !sources.is_empty() {
+            plan.inputs.extend(locate(sources, &plan.spec, plan.options.mended)?);
+        }
+        Ok(plan)
     }
 
     /// For inputs that are already found.
