@@ -59,8 +59,7 @@ def database_race(store: stores.Store, work: str, rows: int) -> Race:
         rows_after, options, script = rows, [], [store.create(), store.copy(path)]
 
     def reset() -> None:
-        store.run(*(f"DROP TABLE IF EXISTS {table};" for table in ["payments", "fastload_loads", "fastload_format"]))
-        store.run(*setup)
+        store.run("DROP TABLE IF EXISTS payments;", "DELETE FROM fastload_loads;", *setup)
         store.settle()
 
     contenders = {"fastload": partial(fastload, path, store.url, *options), store.peer: partial(store.run, *script)}
@@ -103,6 +102,7 @@ def races(rows: int, only: list[str]) -> Iterator[tuple[str, Race]]:
     for database in DATABASES:
         if works := [work for work in ["new table", "append", *KEYED_MODES] if is_wanted(f"{database}, {work}")]:
             with stores.start(database) as store:
+                subprocess.run([BIN, "init", "--to", store.url], check=True, capture_output=True)
                 for work in works:
                     yield f"{database}, {work}", database_race(store, work, rows)
     if is_wanted("Parquet"):

@@ -26,7 +26,7 @@ class Store:
 
     def run(self, *statements: str) -> str:
         script = "".join(f"{statement}\n" for statement in statements)
-        environment = os.environ | {"MYSQL_PWD": servers.PASSWORD}
+        environment = os.environ | {"MYSQL_PWD": servers.PASSWORD, "PGOPTIONS": "-c client_min_messages=warning"}
         return subprocess.check_output(self.client, input=script, text=True, env=environment)
 
     def declare(self, kind: str) -> str:
@@ -104,6 +104,10 @@ class MariaDB(Store):
             return [self.copy(path, duplicates="REPLACE" if mode == "merge" else "IGNORE")]
         stage = [self.create("input", temporary=True), self.copy(path, "input")]
         return ["BEGIN;", *stage, self.delete_absent(), "REPLACE payments SELECT * FROM input;", "COMMIT;"]
+
+    def delete_absent(self) -> str:
+        # Only this form of DELETE reads its subquery once.
+        return f"DELETE p FROM payments p WHERE {KEY} NOT IN (SELECT {KEY} FROM input);"
 
     def digest(self) -> str:
         cells = ", ".join(f"quote({name})" for name in PAYMENTS_COLUMNS)

@@ -61,14 +61,14 @@ fn write_field(bytes: &[u8], out: &mut Vec<u8>) {
 /// Writes the count of digits, the power of the first, the sign, the scale, and the digits.
 fn write_numeric(unscaled: i128, scale: u8, out: &mut Vec<u8>) {
     // The point must fall between two digits, so the last one takes only what the scale leaves over.
-    let (last, rest) = match scale % 4 {
+    let (last, mut rest) = match scale % 4 {
         0 => split_last::<10_000>(unscaled.unsigned_abs()),
         1 => split_last::<10>(unscaled.unsigned_abs()),
         2 => split_last::<100>(unscaled.unsigned_abs()),
         _ => split_last::<1000>(unscaled.unsigned_abs()),
     };
     let mut digits = [last; 11];
-    let (mut count, mut rest) = (1, rest);
+    let mut count = 1;
     while rest > 0 {
         (digits[count], rest) = split_last::<10_000>(rest);
         count += 1;
@@ -76,9 +76,9 @@ fn write_numeric(unscaled: i128, scale: u8, out: &mut Vec<u8>) {
     let power = count as i16 - 1 - i16::from(scale.div_ceil(4));
     let sign = if unscaled < 0 { NUMERIC_NEGATIVE } else { 0 };
     out.extend_from_slice(&(8 + 2 * count as i32).to_be_bytes());
-    out.extend_from_slice(
-        [count as u16, power.cast_unsigned(), sign, scale.into()].map(u16::to_be_bytes).as_flattened(),
-    );
+    for word in [count as u16, power.cast_unsigned(), sign, scale.into()] {
+        out.extend_from_slice(&word.to_be_bytes());
+    }
     for digit in digits[..count].iter().rev() {
         out.extend_from_slice(&digit.to_be_bytes());
     }

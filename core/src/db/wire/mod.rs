@@ -119,6 +119,7 @@ impl<'a> Column<'a> {
         Self { values, nulls: array.nulls() }
     }
 
+    #[inline(always)]
     pub fn is_null(&self, row: usize) -> bool {
         self.nulls.is_some_and(|nulls| nulls.is_null(row))
     }

@@ -47,6 +47,15 @@ impl Aside {
         self.draft.as_file()
     }
 
+    /// Has the disk start on what is written so far, so that `publish` has less to wait for.
+    pub fn start_writeback(&self) {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the descriptor is open, and the call touches no memory. `publish` reports any failure to write.
+        unsafe {
+            libc::sync_file_range(std::os::fd::AsRawFd::as_raw_fd(self.file()), 0, 0, libc::SYNC_FILE_RANGE_WRITE);
+        }
+    }
+
     /// Syncs the draft, and renames it into place.
     pub fn publish(self, overwrite: bool) -> io::Result<()> {
         let Self { draft, destination } = self;

@@ -110,6 +110,7 @@ impl Sink for FileSink {
         while let Some(batch) = next()? {
             rows += batch.rows.num_rows() as u64;
             draft.encoder.write(batch.rows).map_err(&failure)?;
+            draft.aside.start_writeback();
         }
         draft.encoder.finish().map_err(failure)?;
         Ok(Written { rows, is_new: true, ..Written::default() })

@@ -22,7 +22,7 @@ const GROUP_ROWS: usize = 128 << 10;
 const GROUP_BYTES: usize = 32 << 20;
 /// More row groups under way than this would only wait for the disk, and take memory.
 const MAX_PENDING_GROUPS: usize = 16;
-const SAMPLE_ROWS: usize = 4096;
+const SAMPLE_ROWS: usize = 16 << 10;
 
 pub(super) const FORMAT: Format = Format {
     start: |file, schema, workers| Ok(Box::new(ParquetEncoder::new(file, schema, workers))),
@@ -141,7 +141,7 @@ fn properties(sample: Option<&RecordBatch>) -> WriterProperties {
     properties.build()
 }
 
-/// One repeat in sixteen of a full sample means at most some 30,000 distinct values, a quarter of a row group.
+/// One repeat in four of a full sample means at most some 27,000 distinct values, a fifth of a row group.
 fn repeats_often(values: &dyn Array) -> bool {
     let sample = values.slice(0, values.len().min(SAMPLE_ROWS));
     let data = sample.to_data();
@@ -154,5 +154,5 @@ fn repeats_often(values: &dyn Array) -> bool {
         return false;
     };
     let repeats = cells.len() - cells.iter().collect::<HashSet<_>>().len();
-    repeats * 16 >= cells.len()
+    repeats * 4 >= cells.len()
 }
