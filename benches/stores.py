@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from datasets import FOLDER, PAYMENTS_COLUMNS
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support import servers  # noqa: E402
+from support import servers
 
 KEY = "payment_id"
 VALUES = [name for name in PAYMENTS_COLUMNS if name != KEY]

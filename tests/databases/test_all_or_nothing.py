@@ -8,7 +8,6 @@ from support.databases import SERVERS
 from support.ledger import MODES, OLD, new_rows, outcome
 from support.proxy import Proxy
 
-
 ROWS = 10_000
 SPEC = {"batch_rows": 1000}
 

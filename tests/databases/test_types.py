@@ -9,7 +9,6 @@ import pytest
 from support.databases import SERVERS
 from support.ledger import columns
 
-
 LARGEST_REAL = struct.unpack("<f", b"\xff\xff\x7f\x7f")[0]
 
 EXTREMES = {
