@@ -100,10 +100,6 @@ impl Address {
     pub fn expose(&self) -> &str {
         &self.0
     }
-
-    pub fn is_url(&self) -> bool {
-        split_scheme(&self.0).is_some()
-    }
 }
 
 impl fmt::Display for Address {

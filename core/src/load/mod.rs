@@ -15,7 +15,7 @@ mod rows;
 mod tally;
 mod task;
 
-pub(crate) use intake::{FileRead, Intake, Wants};
+pub(crate) use intake::{Intake, Wants};
 pub use job::{Job, load_all};
 pub use ping::ping;
 pub(crate) use request::Plan;
