@@ -3,7 +3,7 @@
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-target=${CARGO_TARGET_DIR:-$PWD/target}
+export target=${CARGO_TARGET_DIR:-$PWD/target}
 
 # Where there is no apt, the caller installs the same programs by other means.
 debian_packages() {
