@@ -10,11 +10,11 @@ use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::writer::StreamWriter;
 use fastload::{Control, HistoryQuery, Rows};
 use mimalloc::MiMalloc;
-use napi::bindgen_prelude::{Buffer, Env, Object, ToNapiValue};
+use napi::bindgen_prelude::{Buffer, Either, Env, Object, ToNapiValue, Uint8Array};
 use napi_derive::napi;
 use serde_json::json;
 
-use request::{Request, parse_json};
+use request::{Request, parse_json, source};
 
 #[global_allocator]
 static ALLOCATOR: MiMalloc = MiMalloc;
@@ -69,6 +69,24 @@ impl Call {
     #[napi]
     pub fn check<'env>(&self, env: &'env Env, request: Request) -> Promise<'env> {
         self.start(env, |control| Ok(json!(request.into_load(control)?.check()?).to_string()))
+    }
+
+    /// Gives the spec, and its text.
+    #[napi]
+    pub fn scan<'env>(&self, env: &'env Env, given: Either<String, Uint8Array>) -> Promise<'env> {
+        self.start(env, |control| {
+            let found = fastload::scan(source(given), control)?;
+            Ok(json!({ "spec": found.spec, "text": found.text }).to_string())
+        })
+    }
+
+    /// Gives the number of records.
+    #[napi]
+    pub fn count<'env>(&self, env: &'env Env, given: Either<String, Uint8Array>, request: Request) -> Promise<'env> {
+        self.start(env, move |control| {
+            let spec = request.spec(&request.options()?)?;
+            Ok(fastload::count(source(given), spec.as_ref(), control)? as f64)
+        })
     }
 
     /// Gives the past loads.

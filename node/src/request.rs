@@ -22,11 +22,15 @@ pub struct Request {
 
 impl Request {
     pub(crate) fn into_load(self, control: &Control) -> Result<Load> {
-        let options = Options::from_value(parse_json(&self.options)?)?;
+        let options = self.options()?;
         let spec =
             self.spec(&options)?.ok_or_else(|| Error::new(ErrorKind::Spec, "a spec is needed; `scan` infers one"))?;
         let load = Load::new(spec).options(options).control(control.clone());
         Ok(self.sources.into_iter().map(source).fold(load, Load::source))
+    }
+
+    pub(crate) fn options(&self) -> Result<Options> {
+        Options::from_value(parse_json(&self.options)?)
     }
 
     pub(crate) fn spec(&self, options: &Options) -> Result<Option<Spec>> {

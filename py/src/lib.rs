@@ -6,12 +6,12 @@ mod watch;
 
 use std::ffi::OsString;
 
-use fastload::HistoryQuery;
+use fastload::{HistoryQuery, Options};
 use mimalloc::MiMalloc;
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
-use request::{Request, Spec, parse_json};
+use request::{Request, SourceArgument, Spec, SpecArgument, parse_json};
 use rows::Rows;
 use watch::Watch;
 
@@ -50,6 +50,25 @@ fn read(py: Python<'_>, request: Request, progress: Option<Py<PyAny>>) -> PyResu
     Ok(Rows::new(rows, watch))
 }
 
+/// Gives the spec's text, and warnings.
+#[pyfunction]
+fn scan(py: Python<'_>, source: SourceArgument, progress: Option<Py<PyAny>>) -> PyResult<(String, Vec<String>)> {
+    Watch::new(progress).run(py, |control| fastload::scan(source.0, control).map(|found| (found.text, found.warnings)))
+}
+
+#[pyfunction]
+fn count(
+    py: Python<'_>,
+    source: SourceArgument,
+    spec: Option<SpecArgument>,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<u64> {
+    Watch::new(progress).run(py, |control| {
+        let spec = spec.map(|spec| spec.open(&Options::default())).transpose()?;
+        fastload::count(source.0, spec.as_ref(), control)
+    })
+}
+
 #[pyfunction]
 fn history(py: Python<'_>, #[pyo3(from_py_with = parse_json)] filters: Value) -> PyResult<String> {
     Watch::new(None).run(py, |_| Ok(json!(fastload::history(&HistoryQuery::from_value(filters)?)?).to_string()))
@@ -63,7 +82,7 @@ fn run_command(py: Python<'_>, args: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Rows, Spec, check, history, load, load_all, read, run_command};
+    use super::{Rows, Spec, check, count, history, load, load_all, read, run_command, scan};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

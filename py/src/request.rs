@@ -16,13 +16,18 @@ use crate::rows::STREAM_CAPSULE;
 
 /// A spec, its sources and its options.
 #[derive(FromPyObject)]
-pub struct Request(SpecArgument, Vec<SourceArgument>, #[pyo3(from_py_with = parse_json)] Value);
+pub struct Request(Option<SpecArgument>, Vec<SourceArgument>, #[pyo3(from_py_with = parse_json)] Value);
 
 impl Request {
     pub fn into_load(self, control: &Control) -> fastload::Result<Load> {
         let Self(spec, sources, options) = self;
         let options = Options::from_value(options)?;
-        let load = Load::new(spec.open(&options)?).options(options).control(control.clone());
+        let spec = match (spec, sources.first()) {
+            (Some(spec), _) => spec.open(&options)?,
+            (None, Some(SourceArgument(Source::Arrow(rows)))) => fastload::Spec::from_arrow(&rows.schema())?,
+            (None, _) => return Err(Error::new(ErrorKind::Spec, "a spec is needed; `scan` infers one")),
+        };
+        let load = Load::new(spec).options(options).control(control.clone());
         Ok(sources.into_iter().fold(load, |load, source| load.source(source.0)))
     }
 }

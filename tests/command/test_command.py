@@ -14,7 +14,9 @@ def test_an_invalid_row_is_shown_as_a_compiler_would(fastload, tmp_path):
     orders.write(tmp_path, 3, bad={2})
     done = fastload("load", "orders.json", "orders.csv")
     assert done.code == 1
-    assert "qty: expected a whole number\n --> orders.csv:3\n  |\n3 | 2,many,order 2\n  |   ^^^^\n  = help: " in done.err
+    assert (
+        "qty: expected a whole number\n --> orders.csv:3\n  |\n3 | 2,many,order 2\n  |   ^^^^\n  = help: " in done.err
+    )
 
 
 def test_a_spec_error_shows_its_line(fastload, tmp_path):
@@ -54,7 +56,7 @@ def test_check_lists_every_problem_and_ends_with_a_summary(fastload, tmp_path):
 
 
 def test_check_needs_no_variable_that_it_does_not_use(fastload, tmp_path):
-    orders.write(tmp_path, 1, target="${UNSET}", archive_dir="${UNSET}", path="${UNSET}")
+    orders.write(tmp_path, 1, target="${UNSET}", path="${UNSET}")
     assert fastload("check", "orders.json", "orders.csv").code == 0
     assert fastload("load", "orders.json", "orders.csv").code == 2
 
@@ -103,7 +105,12 @@ def test_preview_shows_typed_values(fastload, tmp_path):
     data = f"n,at,id,raw\n(1.5),2024-01-31T12:00:00+01:00,{uuid},0xFF\n2,,,\n3,,,\n"
     shown = fastload("preview", "s.json", "-", "-n", "2", stdin=data).out
     first = ["-1.50", "2024-01-31T11:00:00Z", uuid, "ff"]
-    assert [line.split() for line in shown.splitlines()] == [[*kinds], [*kinds.values()], first, ["2.00", *["NULL"] * 3]]
+    assert [line.split() for line in shown.splitlines()] == [
+        [*kinds],
+        [*kinds.values()],
+        first,
+        ["2.00", *["NULL"] * 3],
+    ]
     assert fastload("preview", "s.json", "-", "-n", "1", "--json", stdin=data).report["rows"] == [first]
 
 
@@ -130,7 +137,12 @@ def test_a_signal_rolls_back(tmp_path, command, sent):
 
 @pytest.mark.parametrize(
     ("args", "code"),
-    [("--help", 0), ("completions bash", 0), ("preview orders.json orders.csv", 0), ("check orders.json orders.csv", 1)],
+    [
+        ("--help", 0),
+        ("completions bash", 0),
+        ("preview orders.json orders.csv", 0),
+        ("check orders.json orders.csv", 1),
+    ],
 )
 def test_closed_pipes_change_no_status(tmp_path, args, code):
     orders.write(tmp_path, 30, bad={20})
@@ -144,7 +156,9 @@ def test_progress_is_drawn_on_a_terminal_only(fastload, tmp_path):
     spec, data = orders.write(tmp_path, 10)
     assert fastload("check", spec, data).err == ""
     screen, terminal = pty.openpty()
-    with subprocess.Popen([BIN, "check", spec, "-"], stdin=subprocess.PIPE, stderr=terminal, env={"TERM": "xterm"}) as run:
+    with subprocess.Popen(
+        [BIN, "check", spec, "-"], stdin=subprocess.PIPE, stderr=terminal, env={"TERM": "xterm"}
+    ) as run:
         drawn = os.read(screen, 1000)
         run.communicate(data.read_bytes())
     os.close(screen)

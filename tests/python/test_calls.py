@@ -100,7 +100,7 @@ def test_wrong_arguments_name_their_cause():
 def test_a_file_object_that_fails_is_a_source_error():
     class Failing(io.BytesIO):
         def read(self, size):
-            return super().read(size) or open("absent", "rb")  # noqa: SIM115
+            return super().read(size) or open("absent", "rb")
 
     with pytest.raises(fastload.SourceError, match="absent"):
         fastload.load(SPEC, Failing(TEXT))

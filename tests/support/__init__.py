@@ -34,6 +34,12 @@ def run(*args, cwd, stdin=None, env=None):
     """Run the command to its end. `stdin` is text or bytes."""
     given = stdin.encode() if isinstance(stdin, str) else stdin or b""
     done = subprocess.run(
-        [BIN, *map(str, args)], cwd=cwd, input=given, env=environment(env), capture_output=True, timeout=300
+        [BIN, *map(str, args)],
+        cwd=cwd,
+        input=given,
+        env=environment(env),
+        capture_output=True,
+        timeout=300,
+        check=False,
     )
     return Outcome(done.returncode, done.stdout.decode(), done.stderr.decode())

@@ -114,7 +114,7 @@ impl Load {
 
     /// Reads all of the input, even past the tolerance, and fails if a load would.
     pub fn check(self) -> Result<Report> {
-        let plan = self.plan()?;
+        let plan = self.plan_to_read()?;
         let mut intake = Intake::new(&plan, Wants { rejects: plan.options.rejects.is_some(), ..Wants::default() })?;
         intake.read_past_tolerance();
         let mut rows = Rows::new(&plan, intake, false);
@@ -124,7 +124,7 @@ impl Load {
 
     /// Hands out the valid rows as they are asked for. It never archives.
     pub fn read(self) -> Result<Rows> {
-        let plan = self.plan()?;
+        let plan = self.plan_to_read()?;
         let mut rows = Rows::new(&plan, Intake::new(&plan, Wants { rejects: true, ..Wants::default() })?, true);
         rows.open()?;
         Ok(rows)
@@ -132,7 +132,7 @@ impl Load {
 
     /// The first valid rows, and a report on the input up to the last of them.
     pub fn preview(self, count: usize) -> Result<(RecordBatch, Report)> {
-        let plan = self.plan()?;
+        let plan = self.plan_to_read()?;
         let mut intake = Intake::new(&plan, Wants::default())?;
         intake.stop_after(count as u64);
         let mut rows = Rows::new(&plan, intake, false);
@@ -142,8 +142,14 @@ impl Load {
         Ok((batch, rows.report()))
     }
 
+    /// A call that writes no table needs none of the variables, often passwords, that say where the rows go.
+    fn plan_to_read(self) -> Result<Plan> {
+        Self { spec: Spec { target: None, notify: None, ..self.spec }, ..self }.plan()
+    }
+
     pub(crate) fn plan(mut self) -> Result<Plan> {
         let mut sources = std::mem::take(&mut self.sources);
+        self.spec.path.take_if(|_| !sources.is_empty());
         let inputs = std::mem::take(&mut self.inputs);
         let mut plan = self.plan_for(inputs)?;
         if sources.is_empty() && plan.inputs.is_empty() {

@@ -33,6 +33,9 @@ impl Document {
     /// Reads a TOML or JSON file, which is UTF-8 unless a BOM says otherwise.
     pub fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
+        if name.contains("://") || (name.contains(';') && may_hold_password(&name)) {
+            return Err(Error::spec("expected the path of a spec or a job, not a URL or a connection string"));
+        }
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))

@@ -11,9 +11,20 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._arguments import OnProgress, Options, Source, SpecLike, callback, native_source, native_spec, request, watching
+from ._arguments import (
+    OneSource,
+    OnProgress,
+    Options,
+    Source,
+    SpecLike,
+    callback,
+    native_source,
+    native_spec,
+    request,
+    watching,
+)
 from ._errors import DataError, Error, SourceError, SpecError, TargetError
-from ._report import Problem, Progress, Report, RowError, announce
+from ._report import Problem, Progress, Report, RowError, announce, log
 from ._rows import Rows
 from ._spec import Spec, to_json
 
@@ -76,13 +87,15 @@ def read(spec: SpecLike, source: Source = None, *, progress: OnProgress = None, 
     return Rows(_native.read(request(spec, source, options), callback(progress)), progress)
 
 
-def scan(source: Source, *, progress: OnProgress = None) -> Spec:
+def scan(source: OneSource, *, progress: OnProgress = None) -> Spec:
     """Infer a spec from the whole of a source. `str()` of it is commented TOML."""
     with watching(progress) as on_progress:
-        return Spec.from_toml(_native.scan(native_source(source), on_progress))
+        text, warnings = _native.scan(native_source(source), on_progress)
+    log(warnings)
+    return Spec.from_toml(text)
 
 
-def count(source: Source, spec: SpecLike = None, *, progress: OnProgress = None) -> int:
+def count(source: OneSource, spec: SpecLike = None, *, progress: OnProgress = None) -> int:
     """Count a source's data records, not its lines. With no spec, its layout is found."""
     with watching(progress) as on_progress:
         return _native.count(native_source(source), native_spec(spec), on_progress)

@@ -4,8 +4,6 @@ import logging
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-logger = logging.getLogger("fastload")
-
 
 @dataclass(frozen=True)
 class _Record:
@@ -96,6 +94,10 @@ def parse(fields: dict[str, Any]) -> Report:
 def announce(fields: dict[str, Any]) -> Report:
     """The report of a call that has ended. Its warnings go to the log."""
     report = parse(fields)
-    for warning in report.warnings:
-        logger.warning("%s", warning)
+    log(report.warnings)
     return report
+
+
+def log(warnings: list[str]) -> None:
+    for warning in warnings:
+        logging.getLogger("fastload").warning("%s", warning)

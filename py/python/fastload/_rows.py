@@ -1,10 +1,16 @@
 """What `read` returns."""
 
+from __future__ import annotations
+
 import json
+from typing import TYPE_CHECKING
 
 from . import _native
 from ._arguments import OnProgress, end_line
 from ._report import Report, announce, parse
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class Rows:
@@ -33,7 +39,7 @@ class Rows:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._rows.stream(self._end)
 
-    def __enter__(self) -> "Rows":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
