@@ -49,8 +49,8 @@ class Workspace:
 
     def tables(self):
         """The tables that are not fastload's permanent ones."""
-        own = {"fastload_format", "fastload_loads", "fastload_specs", "fastload_queue"}
-        return {name for (name,) in self.query("SELECT name FROM sqlite_schema WHERE type = 'table'")} - own
+        names = [name for (name,) in self.query("SELECT name FROM sqlite_schema WHERE type = 'table'")]
+        return {name for name in names if name.startswith("fastload_stage") or not name.startswith("fastload_")}
 
     def audit(self):
         with self.connect() as connection:
