@@ -23,7 +23,7 @@ from peers import DUCKDB, arrow_schema, polars_schema
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests"))
-from support.remotes import BUCKET, S3  # noqa: E402
+from support.remotes import BUCKET, S3
 
 KEY = "payments.txt"
 REGION = "us-east-1"

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from databases.conftest import *  # noqa: F403 - the `db` fixture, on every database
+from databases.conftest import *  # the `db` fixture, on every database
 from support.daemon import Daemon
 from support.people import csv
 

@@ -185,17 +185,18 @@ def test_500_files_through_kills_and_a_database_restart(fastload, feed, drop, st
                     slow.write(line)
                     time.sleep(0.02)
 
-    def archived():
-        return len(list(tmp_path.glob("done/*")))
+    def await_more_files(count):
+        goal = len(list(tmp_path.glob("done/*"))) + count
+        wait_until(lambda: len(list(tmp_path.glob("done/*"))) >= goal)
 
     sender = threading.Thread(target=send, args=[range(500)])
     sender.start()
     for life in range(5):
         watcher = start("watch", "people.toml")
-        wait_until(lambda goal=40 * life + chance.randrange(20, 40): archived() >= goal)
+        await_more_files(chance.randrange(20, 40))
         if life == 2:
             server.restart()
-            wait_until(lambda goal=archived() + 5: archived() >= goal)
+            await_more_files(5)
         time.sleep(chance.random() / 10)
         assert watcher.process.poll() is None
         watcher.kill()
