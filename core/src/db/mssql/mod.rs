@@ -63,7 +63,8 @@ impl Database for SqlServer {
             EXEC @outcome = sp_getapplock @Resource = ?, @LockMode = 'Exclusive', @LockOwner = 'Session',
                 @LockTimeout = ?;
             SELECT @outcome";
-        let millis = Value::Int(wait.as_millis().min(i32::MAX as u128) as i64);
+        // With no wait at all, Babelfish reports a lock that is taken as a failure.
+        let millis = Value::Int(wait.as_millis().clamp(1, i32::MAX as u128) as i64);
         match self.0.row(sql, &[name.into(), millis])? {
             [Value::Int(0..)] => Ok(true),
             [Value::Int(-1)] => Ok(false),
