@@ -90,7 +90,10 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString>>) -> u8 {
             let outcome = command.run(&output);
             (output, outcome)
         }
-        Err(help) if !help.use_stderr() => return help.print().map_or(0, |()| 0),
+        Err(help) if !help.use_stderr() => {
+            _ = help.print();
+            return 0;
+        }
         Err(usage) => {
             let output = Output { is_json: args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json") };
             let text = without_passwords(usage.to_string(), &args);
