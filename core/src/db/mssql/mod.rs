@@ -68,6 +68,7 @@ impl Database for SqlServer {
         match self.0.row(sql, &[name.into(), millis])? {
             [Value::Int(0..)] => Ok(true),
             [Value::Int(-1)] => Ok(false),
+            [Value::Int(-999)] if wait.is_zero() && self.0.server.is_babelfish => Ok(false),
             _ => Err(Error::target("SQL Server refused fastload's lock, as it does to end a deadlock")),
         }
     }
