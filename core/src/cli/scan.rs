@@ -2,7 +2,10 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use clap::Args;
 use serde::Serialize;
@@ -11,8 +14,8 @@ use super::diagnostic::escape;
 use super::inspect::typed_table;
 use super::load::LoadOptions;
 use super::output::{Output, note, warn};
-use super::progress::attend;
-use crate::spec::{Encoding, FileSpec, Format, Sheet};
+use super::progress::{attend, attend_quietly};
+use crate::spec::{Encoding, FileSpec, Format, Sheet, ShortRows};
 use crate::{Error, ErrorKind, Load, Options, Report, Result, Scan, Scanned, Spec, Status, open_spec};
 
 const PREVIEW_ROWS: usize = 5;
@@ -44,13 +47,19 @@ struct Files {
     /// The first row is data
     #[arg(long)]
     no_header: bool,
+    /// A row that omits its last fields has NULLs there, and is not invalid
+    #[arg(long)]
+    pad_short_rows: bool,
 }
 
 impl From<Files> for Scan {
-    fn from(Files { paths, encoding, delimiter, format, sheet, skip_rows, header, no_header }: Files) -> Self {
+    fn from(files: Files) -> Self {
+        let Files { paths, encoding, delimiter, format, sheet, skip_rows, header, no_header, pad_short_rows } = files;
+        let short_rows = if pad_short_rows { ShortRows::Null } else { ShortRows::Invalid };
         let sheet = sheet.map(|sheet| sheet.parse().map_or(Sheet::Name(sheet), Sheet::Number));
         let header = (header || no_header).then_some(header);
-        let file = FileSpec { encoding, delimiter, format, sheet, skip_rows, header, ..FileSpec::default() };
+        let file =
+            FileSpec { encoding, delimiter, format, sheet, skip_rows, header, short_rows, ..FileSpec::default() };
         paths.into_iter().fold(Self::default().file(file), Self::source)
     }
 }
@@ -152,7 +161,7 @@ fn confirm(scanned: &Scanned, options: &Options, output: &Output) -> Result<()> 
     let table = scanned.spec.table.as_deref().unwrap_or_default();
     let loads = ask(&format!("Load into the table {table}, in mode {}?", scanned.spec.mode), true)?;
     let path = format!("{}.toml", table.replace(std::path::is_separator, "_"));
-    if !std::path::Path::new(&path).exists() && ask(&format!("Save the spec as {path}?"), false)? {
+    if !Path::new(&path).exists() && ask(&format!("Save the spec as {path}?"), false)? {
         let saved = File::create_new(&path).and_then(|mut file| file.write_all(scanned.text.as_bytes()));
         saved.map_err(|error| Error::target(format!("cannot write {path}: {error}")))?;
         note(&format!("Saved {}", escape(&path)));
@@ -163,11 +172,10 @@ fn confirm(scanned: &Scanned, options: &Options, output: &Output) -> Result<()> 
 /// Ctrl-C and Ctrl-D end the command.
 fn ask(question: &str, default: bool) -> Result<bool> {
     let _ = write!(io::stderr(), "{} {} ", escape(question), if default { "[Y/n]" } else { "[y/N]" });
-    let (sender, answers) = std::sync::mpsc::channel();
-    std::thread::spawn(move || sender.send(io::stdin().lines().next()));
-    let answer = super::progress::attend_quietly(|control| {
-        let wait =
-            || (!control.is_cancelled()).then(|| answers.recv_timeout(std::time::Duration::from_millis(50)).ok());
+    let (sender, answers) = mpsc::channel();
+    thread::spawn(move || sender.send(io::stdin().lines().next()));
+    let answer = attend_quietly(|control| {
+        let wait = || (!control.is_cancelled()).then(|| answers.recv_timeout(Duration::from_millis(50)).ok());
         std::iter::from_fn(wait).flatten().next()??.ok()
     });
     let answer = answer.ok_or_else(declined)?.trim().to_lowercase();

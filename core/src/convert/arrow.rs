@@ -26,12 +26,16 @@ pub(crate) fn value_type(data_type: &DataType) -> &DataType {
     }
 }
 
-/// Each value in ISO spelling, and bytes in hex.
+/// Each value in ISO spelling, an instant in UTC, and bytes in hex.
 pub(crate) fn printed(values: &dyn Array) -> Result<StringArray, ArrowError> {
     if value_type(values.data_type()).is_string() {
         return Ok(cast(values, &DataType::Utf8)?.as_string().clone());
     }
-    let formatter = ArrayFormatter::try_new(values, &FormatOptions::new())?;
+    let in_utc = match value_type(values.data_type()) {
+        DataType::Timestamp(unit, Some(_)) => Some(cast(values, &DataType::Timestamp(*unit, Some("+00:00".into())))?),
+        _ => None,
+    };
+    let formatter = ArrayFormatter::try_new(in_utc.as_deref().unwrap_or(values), &FormatOptions::new())?;
     let (nulls, mut texts) = (values.logical_nulls(), StringBuilder::new());
     for row in 0..values.len() {
         if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
@@ -61,7 +65,9 @@ impl Converter {
     ) -> Result<Self, (&'static str, String)> {
         let from = value_type(data_type);
         let wants_bytes = matches!(column.kind, ColumnType::Binary | ColumnType::Uuid);
-        if from.is_nested() || !from.is_string() && !from.is_null() && is_bytes(from) != wants_bytes {
+        // An instant's day depends on where one stands.
+        let loses_zone = column.kind == ColumnType::Date && matches!(from, DataType::Timestamp(_, Some(_)));
+        if loses_zone || from.is_nested() || !from.is_string() && !from.is_null() && is_bytes(from) != wants_bytes {
             return Err(("type", format!("{} cannot hold the input's {from}; cast that column first", column.kind)));
         }
         let mut converter =
@@ -73,13 +79,9 @@ impl Converter {
     }
 
     pub fn convert_arrow(&self, values: &ArrayRef, spelling: Spelling) -> Result<Converted, ArrowError> {
-        let mut values = cast(values, value_type(values.data_type()))?;
+        let values = cast(values, value_type(values.data_type()))?;
         if let Some(values) = self.cast_exactly(&values).filter(|values| self.are_all_valid(values)) {
             return Ok(Converted { values: self.fill_nulls(values), problems: Vec::new(), spelling });
-        }
-        // A zone's early offsets have seconds, which are not printed.
-        if let (DataType::Timestamp(unit, Some(_)), ColumnType::TimestampTz) = (values.data_type(), self.kind) {
-            values = cast(&values, &DataType::Timestamp(*unit, Some("+00:00".into())))?;
         }
         Ok(self.convert(&printed(&values)?, spelling))
     }

@@ -45,7 +45,9 @@ impl Task {
             ..Report::default()
         };
         let describe = |(number, input): (u64, &Input)| {
-            let (name, source) = (input.file_name().to_owned(), input.name().to_owned());
+            // Two sheets of one workbook are not the same file twice.
+            let sheet = plan.spec.file.sheet.as_ref().map(|sheet| format!(" [{sheet}]")).unwrap_or_default();
+            let (name, source) = (format!("{}{sheet}", input.file_name()), input.name().to_owned());
             let entry = FileEntry { number, name, source, bytes: input.size().unwrap_or(0), ..FileEntry::default() };
             File { input: input.clone(), entry, taken_by: None }
         };

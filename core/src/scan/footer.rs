@@ -30,6 +30,14 @@ impl LastRow {
         self.filled().flat_map(|(_, cell)| cell.split(|c: char| !c.is_alphabetic())).find(|word| !word.is_empty())
     }
 
+    /// A regex for such a row, with its count if it ends by counting the data rows.
+    fn trailer(&self, data_rows: u64) -> Option<String> {
+        let (text, word) = (self.cells.join(","), regex::escape(self.first_word()?));
+        let counting = format!(r"{word}\D*(?<rows>\d+)\W*$");
+        let count = Regex::new(&counting).ok()?.captures(&text).and_then(|found| found["rows"].parse().ok());
+        Some(if count == Some(data_rows) && !self.is_total() { counting } else { word })
+    }
+
     fn is_total(&self) -> bool {
         static TOTAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(grand |sub)?totals?\b"));
         self.filled().next().is_some_and(|(_, label)| TOTAL.is_match(label))
@@ -40,15 +48,15 @@ fn pattern(words: &str) -> Regex {
     Regex::new(&format!(r#"(?i-u)^[-"*#=(\[ ]*({words})"#)).expect("the pattern is valid")
 }
 
-/// Sets `skip_footer` if the last rows are no data. Returns how many of them that is.
-pub(super) fn settle_footer(layout: &mut Layout, last: &[LastRow]) -> usize {
+/// Sets `skip_footer` if the last rows are no data. Returns how many of all the `rows` that is.
+pub(super) fn settle_footer(layout: &mut Layout, last: &[LastRow], rows: u64) -> usize {
     let candidates = last.iter().enumerate().rev().take(FOOTER_ROWS);
     let footer = candidates.take_while(|&(index, row)| is_footer(layout, row, &last[..index])).count();
     let (data, skipped) = last.split_at(last.len() - footer);
     if let (Some(first), Some(last)) = (skipped.first(), skipped.last()) {
         layout.file.skip_footer = footer;
         // Without this, a later file that has no footer would lose its last rows.
-        layout.file.trailer = last.first_word().map(regex::escape);
+        layout.file.trailer = last.trailer(rows - footer as u64);
         layout.notes.push(format!("what is on line {} and below is taken for a footer, and skipped", first.line));
     }
     if let Some(row) = data.last().filter(|row| row.is_valid && row.is_total()) {

@@ -56,6 +56,8 @@ impl<'a> Table<'a> {
                 (index - 1, Role::Header)
             }
             Role::Data => ((0..index).find(|&above| !is_title(above)).unwrap_or(index), Role::Data),
+            // The true header may be a row whose quotes are broken.
+            Role::LikelyHeader if self.rows[..index].iter().any(|row| row.flaw.is_some()) => (0, Role::Data),
             role => (index, role),
         }
     }
@@ -68,7 +70,7 @@ impl<'a> Table<'a> {
                 if is_value(cell) { counts[place].0 += 1 } else { counts[place].1 += 1 }
             }
         }
-        counts.into_iter().map(|(values, texts)| values > 2 * texts).collect()
+        counts.into_iter().map(|(values, texts)| values > texts).collect()
     }
 
     fn fits(&self, row: &Row) -> bool {

@@ -52,7 +52,7 @@ impl Layout {
             return Err(Error::data(format!("{name} has more than 16,384 columns, which is the limit")));
         }
         let mut headings = if has_header { first.cells.clone() } else { Vec::new() };
-        headings.resize(count, String::new());
+        headings.resize(count.max(1), String::new());
         let is_spaced = has_header && sheet.is_none() && first.is_spaced();
         for heading in headings.iter_mut().skip(1).filter(|heading| is_spaced && heading.starts_with(' ')) {
             heading.remove(0);

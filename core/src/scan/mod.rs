@@ -19,7 +19,7 @@ use self::profile::Profile;
 use self::survey::{Opened, Surveyor};
 use self::text::Draft;
 use crate::source::{Input, locate};
-use crate::spec::{Column, FileSpec};
+use crate::spec::{Column, FileSpec, Format};
 use crate::workers::Workers;
 use crate::{Control, Error, Mode, Options, Result, Source, Spec};
 
@@ -126,7 +126,7 @@ impl Scan {
 
     fn prepare(self) -> Result<(Vec<Input>, Surveyor)> {
         let columns = vec![Column { name: "any".into(), ..Column::default() }];
-        let is_fixed = self.file.format == Some(crate::spec::Format::FixedWidth);
+        let is_fixed = self.file.format == Some(Format::FixedWidth);
         let threads = Options { threads: self.options.threads, ..Options::default() };
         // Resolving decodes and checks the marks that are stated.
         let stated = if is_fixed {
@@ -135,7 +135,9 @@ impl Scan {
             Spec { file: self.file, columns, ..Spec::default() }.resolve(&threads)?.file
         };
         let surveyor = Surveyor { stated, workers: Workers::new(threads.threads), control: self.control };
-        Ok((locate(self.sources, &Spec::default(), self.options.mended)?, surveyor))
+        // A glob passes over what the load itself will write.
+        let Options { archive_dir, rejects, to, mended, .. } = self.options;
+        Ok((locate(self.sources, &Spec { archive_dir, rejects, target: to, ..Spec::default() }, mended)?, surveyor))
     }
 }
 

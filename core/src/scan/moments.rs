@@ -81,6 +81,12 @@ impl Candidate {
     }
 }
 
+/// Whether a date has a time after it.
+fn has_clock(text: &str) -> bool {
+    text.len() > 10
+        && (text.contains(':') || text.ends_with(['m', 'M']) || text.bytes().filter(u8::is_ascii_digit).count() > 8)
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Moments {
     /// Places in `CANDIDATES`, rising; `None` before the first value.
@@ -106,8 +112,7 @@ impl Moments {
                 break;
             }
             let tile = Tile::of_texts(texts.iter().copied().map(Some));
-            self.has_clock =
-                self.has_clock || texts.iter().any(|text| text.len() > 10 && text.contains([':', 'T', 'M']));
+            self.has_clock = self.has_clock || texts.iter().any(|text| has_clock(text));
             let mut reads_in_any_order = None;
             left.retain(|&index| {
                 let candidate = &CANDIDATES[index];

@@ -123,7 +123,7 @@ fn widest(a: Measure, b: Measure) -> Measure {
     }
 }
 
-/// The fast path, for a few digits with at most a minus and a point.
+/// The fast path, for digits that a double keeps, with at most a minus and a point.
 #[inline]
 fn measure_plain(text: &[u8]) -> Option<(Measure, u16)> {
     let unsigned = text.strip_prefix(b"-").unwrap_or(text);
@@ -135,8 +135,12 @@ fn measure_plain(text: &[u8]) -> Option<(Measure, u16)> {
     };
     let is_plain = whole_digits == 1 || whole_digits > 1 && unsigned[0] != b'0';
     let features = point | if unsigned.len() < text.len() { MINUS } else { 0 };
-    (is_plain && whole_digits + decimals <= FLOAT_DIGITS)
+    (is_plain && (whole_digits + decimals <= FLOAT_DIGITS || point != 0 && is_shortest_double(text)))
         .then_some((Measure { whole_digits, decimals, outgrows_double: false }, features))
+}
+
+fn is_shortest_double(text: &[u8]) -> bool {
+    fast_float2::parse(text).is_ok_and(|value: f64| zmij::Buffer::new().format(value).as_bytes() == text)
 }
 
 fn features(text: &str) -> u16 {

@@ -78,9 +78,9 @@ impl Profile {
         self.moments.merge(other.moments);
     }
 
-    /// One letter alone, as in a column of `F`, may stand for anything.
+    /// One letter alone, as in a column of `F`, or `NO` alone, may stand for anything.
     pub fn is_boolean(&self) -> bool {
-        matches!(self.booleans, Some(1..=0b1111 | 0b11_0000 | 0b1100_0000))
+        matches!(self.booleans, Some(1..=0b0111 | 0b1001..=0b1111 | 0b11_0000 | 0b1100_0000))
     }
 
     fn is_text(&self) -> bool {

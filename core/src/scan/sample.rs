@@ -66,7 +66,7 @@ pub(super) fn split_rows(text: &[u8], file: &FileSpec) -> Vec<Row> {
     let dialect = Dialect::new(file, file.delimiter.as_deref().unwrap_or(","));
     let (mut parser, is_sheet) = (PlainParser::new(&dialect), file.format.is_some_and(Format::is_workbook));
     let (mut rows, mut start, mut line) = (Vec::new(), 0, 1);
-    while start < text.len() && rows.len() < SAMPLE_ROWS && text[start] != 0x1A {
+    while start < text.len() && rows.len() < SAMPLE_ROWS && text[start..].trim_ascii_end() != b"\x1A" {
         let rest = &text[start..];
         let is_skipped = line <= file.skip_rows.unwrap_or(0) || dialect.is_blank(rest) || dialect.is_comment(rest);
         let (next, flaw) = match parser.row(text, start, true) {

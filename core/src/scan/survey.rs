@@ -109,7 +109,7 @@ impl Surveyor {
         })?;
         let last = last_rows(&held);
         let is_stated = self.stated.skip_footer > 0 || self.stated.trailer.is_some();
-        let footer = if is_stated { 0 } else { settle_footer(&mut layout, &last) };
+        let footer = if is_stated { 0 } else { settle_footer(&mut layout, &last, rows) };
         let end_line = last.get(last.len() - footer).map_or(u64::MAX, |row| row.line);
         held.iter().try_for_each(|piece| pass.take(piece, end_line))?;
         while pass.collect() {}

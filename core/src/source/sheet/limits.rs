@@ -1,7 +1,7 @@
 //! Refuses a workbook that would take far more memory than its size suggests, before any of it is parsed.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 
 use quick_xml::events::{BytesStart, Event};
 use zip::ZipArchive;
@@ -25,7 +25,7 @@ pub(super) fn past_limit(what: &str) -> io::Error {
 pub(super) fn check_size(workbook: &File, format: Format) -> io::Result<()> {
     if format == Format::Xls {
         let is_large = workbook.metadata()?.len() > MAX_HELD_BYTES;
-        return if is_large { Err(past_limit("is larger than 256 MiB")) } else { Ok(()) };
+        return if is_large { Err(past_limit("is larger than 256 MiB")) } else { check_xls_area(workbook) };
     }
     // The library inflates no part past the size that the archive states for it.
     let mut archive = ZipArchive::new(BufReader::new(workbook))?;
@@ -43,6 +43,37 @@ pub(super) fn check_size(workbook: &File, format: Format) -> io::Result<()> {
         }
     }
     if format == Format::Ods { check_repeats(BufReader::new(archive.by_name("content.xml")?)) } else { Ok(()) }
+}
+
+/// The library holds each sheet of an xls file as a whole rectangle, however few of its cells have values.
+fn check_xls_area(workbook: &File) -> io::Result<()> {
+    const END_OF_SHEET: u16 = 0x000A;
+    const PASSWORD: u16 = 0x002F;
+    const RUN_OF_NUMBERS: u16 = 0x00BD;
+    const ONE_CELL: [u16; 7] = [0x0006, 0x00D6, 0x00FD, 0x0203, 0x0204, 0x0205, 0x027E];
+    let mut file = cfb::CompoundFile::open(workbook)?;
+    let mut stream = Vec::new();
+    file.open_stream(if file.exists("Workbook") { "Workbook" } else { "Book" })?.read_to_end(&mut stream)?;
+    let word = |at: usize| stream.get(at..)?.first_chunk().map(|bytes| u16::from_le_bytes(*bytes));
+    let (mut at, mut earlier_sheets_cells, mut rows, mut columns) = (0, 0, 0, 0);
+    while let (Some(kind), Some(length)) = (word(at), word(at + 2)) {
+        let (body, end) = (at + 4, at + 4 + usize::from(length));
+        let count = |last: Option<u16>| last.map_or(0, |last| u64::from(last) + 1);
+        match kind {
+            PASSWORD => break,
+            END_OF_SHEET => (earlier_sheets_cells, rows, columns) = (earlier_sheets_cells + rows * columns, 0, 0),
+            _ if kind == RUN_OF_NUMBERS || ONE_CELL.contains(&kind) => {
+                rows = rows.max(count(word(body)));
+                columns = columns.max(count(word(if kind == RUN_OF_NUMBERS { end - 2 } else { body + 2 })));
+            }
+            _ => {}
+        }
+        if earlier_sheets_cells + rows * columns > MAX_HELD_CELLS {
+            return Err(past_limit("spans more than 5 million cells"));
+        }
+        at = end;
+    }
+    Ok(())
 }
 
 /// What an ods file comes to once its repeated rows, cells and spaces are written out.
