@@ -22,9 +22,10 @@ pub(super) fn resolve(session: &mut Session, table: &TableName) -> Result<TableN
 }
 
 pub(super) fn describe(session: &mut Session, table: &TableName) -> Result<Option<Table>> {
-    match session.row("SELECT OBJECT_ID(?), OBJECT_ID(?, 'U')", &[quoted(table), quoted(table)].concat())? {
+    let sql = "SELECT OBJECT_ID(?), OBJECTPROPERTY(OBJECT_ID(?), 'IsUserTable')";
+    match session.row(sql, &[quoted(table), quoted(table)].concat())? {
         [Value::Null, _] => return Ok(None),
-        [_, Value::Null] => return Err(Error::target(format!("{table} is not a table; name the table behind it"))),
+        [_, Value::Int(0)] => return Err(Error::target(format!("{table} is not a table; name the table behind it"))),
         _ => {}
     }
     let sql = "SELECT name, TYPE_NAME(system_type_id), max_length, [precision], scale, collation_name,
