@@ -60,9 +60,9 @@ fn draw(bar: &ProgressBar, Progress { rows, bytes, total_bytes }: Progress) {
         None => "{spinner} {bytes}  {msg}  {bytes_per_sec}",
     };
     bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
+    bar.set_message(format!("{} rows", HumanCount(rows)));
     bar.update(|state| {
         state.set_len(total_bytes.unwrap_or(bytes));
         state.set_pos(bytes);
     });
-    bar.set_message(format!("{} rows", HumanCount(rows)));
 }
