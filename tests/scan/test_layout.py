@@ -56,6 +56,7 @@ def test_a_title_or_footer_is_skipped_with_a_warning(fastload, imported, content
             "Ann,,\nBo,1,2\nCy,3,4\n",
             [["column_1", "column_2", "column_3"], ["Ann", None, None], ["Bo", 1, 2], ["Cy", 3, 4]],
         ),
+        ("Period:,May,\nid,name,n\n1,Ann,2\n", [["id", "name", "n"], [1, "Ann", 2]]),
         ("name,city\nAnn,Oslo\n", [["name", "city"], ["Ann", "Oslo"]]),
         ("land,2023,2024\nNO,5,6\n", [["land", "2023", "2024"], ["NO", 5, 6]]),
         ("name\nLee, Ann\nRay, Bo\n", [["name"], ["Lee, Ann"], ["Ray, Bo"]]),
@@ -79,6 +80,7 @@ def test_no_data_row_is_lost(imported, content, rows):
         ("id,name\n1,Zoë\n".encode("cp1252"), "`encoding`"),
         ("id,name\n1,Ann\n".encode("utf-16-le"), "`encoding`"),
         ('"name,city\nAnn,Oslo\nBo,Rome\n', "closing quote"),
+        ("item,count\nbook,1\npen,2\nreport", "line 4"),
         ("\n\n", "empty"),
     ],
 )

@@ -89,7 +89,11 @@ fn is_footer(layout: &Layout, row: &LastRow, above: &[LastRow]) -> bool {
     if !row.is_valid {
         // A file that was cut short ends in the start of a data row.
         let begins_as_data = above.iter().any(|other| other.is_valid && other.first_word() == row.first_word());
-        return is_closing && !begins_as_data || is_remark && (is_misplaced || row.follows_blank);
+        let may_be_cell = !is_misplaced
+            && !row.follows_blank
+            && label.chars().all(char::is_alphabetic)
+            && label.contains(char::is_lowercase);
+        return is_closing && !begins_as_data && !may_be_cell || is_remark && (is_misplaced || row.follows_blank);
     }
     let is_always_filled =
         |column: usize| above.iter().filter(|other| other.is_valid).all(|other| !other.cells[column].is_empty());

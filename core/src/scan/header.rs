@@ -4,6 +4,8 @@ use super::profile::null_marker;
 use super::sample::{Row, is_value};
 
 const TITLE_LINES: u64 = 100;
+/// Title lines that may fill most of the columns.
+const LABEL_LINES: usize = 5;
 /// Rows that show what a column holds.
 const WITNESSES: usize = 30;
 
@@ -40,8 +42,12 @@ impl<'a> Table<'a> {
         let early = || (0..self.rows.len()).take_while(|&index| self.rows[index].line <= TITLE_LINES);
         let is_regular = |&index: &usize| self.fits(&self.rows[index]) && self.is_full(&self.rows[index]);
         let is_remark = |&index: &usize| self.rows[index].cells[0].starts_with('#');
-        let first_regular = early().filter(is_regular).find(|index| !is_remark(index));
-        if let Some(index) = first_regular.filter(|&index| self.role(index) == Role::Header) {
+        let regular = || early().filter(is_regular).filter(|index| !is_remark(index));
+        // A line such as `Period:,January,` stops short of the last column, and the header below it does not.
+        let first_whole = regular().take(LABEL_LINES + 1).find(|&index| self.rows[index].extent() >= self.extent);
+        let is_all_names = |&index: &usize| !self.rows[index].filled().any(|(_, cell)| is_value(cell));
+        let mut candidates = first_whole.filter(is_all_names).into_iter().chain(regular().next());
+        if let Some(index) = candidates.find(|&index| self.role(index) == Role::Header) {
             return (index, Role::Header);
         }
         let index = early().find(|&index| self.is_full(&self.rows[index])).unwrap_or(0);
