@@ -127,6 +127,8 @@ pub(super) struct ValueBuilder<'a, R: Reader> {
     isa: Option<Isa>,
     /// Whether a fast path could take a text that means NULL, such as `-999`, for a value.
     nulls_look_like_values: bool,
+    /// Fast paths decline a quoted cell, so most columns need not look for quotes until they meet one.
+    expects_quotes: bool,
     values: Vec<R::Value>,
     outcomes: Outcomes,
     spelling: Spelling,
@@ -139,13 +141,20 @@ impl<'a, R: Reader> ValueBuilder<'a, R> {
                 || text.bytes().any(|byte| byte.is_ascii_digit())
         });
         let (values, outcomes) = Default::default();
-        Self { column, as_written, typed, isa, nulls_look_like_values, values, outcomes, spelling }
+        let expects_quotes = column.trim || column.typing != Typing::None || nulls_look_like_values;
+        Self { column, as_written, typed, isa, nulls_look_like_values, expects_quotes, values, outcomes, spelling }
     }
 
     #[inline(always)]
-    fn append_group<S: Simd>(&mut self, simd: S, cells: &Cells) {
+    fn append_group<S: Simd>(&mut self, simd: S, cells: &mut Cells) {
         let start = self.values.len();
         self.values.extend_from_slice(&[R::Value::default(); GROUP]);
+        if self.expects_quotes {
+            cells.unquote(simd);
+        }
+        if self.column.trim {
+            cells.trim();
+        }
         let mut nulls = cells.with_length(simd, |length| length == 0);
         if self.nulls_look_like_values {
             nulls |= self.column.null_cells(simd, cells);
@@ -160,6 +169,10 @@ impl<'a, R: Reader> ValueBuilder<'a, R> {
         let wanted = if self.isa.is_some() { filled & suited } else { 0 };
         let values = self.values.last_chunk_mut().expect("a group was just added");
         let left = filled & !wanted | reader.read_fast(simd, cells, wanted, self.spelling.way, values);
+        if left != 0 && !self.expects_quotes {
+            cells.unquote(simd);
+            self.expects_quotes = cells.quoted != 0;
+        }
         let (more_nulls, faulty) = if left == 0 { (0, 0) } else { self.read_slowly(cells, left, typed) };
         self.values.truncate(start + cells.count);
         self.outcomes.end_group(self.column, cells, nulls | more_nulls, faulty);
@@ -247,10 +260,7 @@ impl<R: Reader> Kernel for Append<'_, ValueBuilder<'_, R>> {
         let mut cells = self.tile.cells(self.field);
         self.builder.values.reserve(self.tile.rows() + GROUP);
         while cells.advance() {
-            if self.builder.column.trim {
-                cells.trim();
-            }
-            self.builder.append_group(simd, &cells);
+            self.builder.append_group(simd, &mut cells);
         }
     }
 }
@@ -261,10 +271,13 @@ impl Converter {
     pub(super) fn null_cells<S: Simd>(&self, simd: S, cells: &Cells) -> u64 {
         let mut nulls = 0;
         for null in &self.null_texts {
-            let first = null.as_bytes()[0];
+            let mut start = [0; 8];
+            let known = null.len().min(8);
+            start[..known].copy_from_slice(&null.as_bytes()[..known]);
             for index in ones(cells.with_length(simd, |length| length == null.len() as u32)) {
                 let cell = cells.get(index);
-                nulls |= u64::from(cell.first_byte() == first && cell.bytes() == null.as_bytes()) << index;
+                let starts_alike = (cell.word(0) ^ u64::from_le_bytes(start)) << (64 - 8 * known) == 0;
+                nulls |= u64::from(starts_alike && (null.len() <= 8 || cell.bytes() == null.as_bytes())) << index;
             }
         }
         nulls

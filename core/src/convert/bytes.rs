@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::builder::{Builder, Outcomes, Reader, bare_text, read_each, reserve};
 use super::{Converted, Converter, Problem, Spelling, Way};
-use crate::parse::{Cells, GROUP, Simd, Tile};
+use crate::parse::{Cells, GROUP, Portable, Simd, Tile};
 use crate::spec::ColumnType;
 
 pub(super) struct UuidReader;
@@ -62,6 +62,7 @@ impl Builder for BinaryBuilder<'_> {
     fn append(&mut self, tile: &Tile, field: usize) {
         let mut cells = tile.cells(field);
         while cells.advance() {
+            cells.unquote(Portable);
             let (mut nulls, mut faulty) = (0, 0);
             for index in 0..cells.count {
                 match bare_text(self.column, cells.get(index)) {

@@ -1,7 +1,7 @@
 //! The fast paths' reading of numbers: eight digits at a time in a `u64`, the first one in the lowest byte.
 
 use super::builder::read_each;
-use crate::parse::{Cell, Cells, GROUP, Simd, ones};
+use crate::parse::{Cell, Cells, GROUP, Simd, combine_digits, non_digits, ones};
 
 pub(super) const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
 /// A mark that no cell holds, as cells are UTF-8.
@@ -17,46 +17,34 @@ pub(super) const POWERS_OF_TEN: [u64; 20] = {
     powers
 };
 
-/// Not zero if any byte is above 9.
-#[inline(always)]
-pub(super) fn non_digits(digits: u64) -> u64 {
-    (digits | digits.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080
-}
+/// With fewer short cells than this, reading them one by one beats reading the whole group at once.
+const FEWEST_SHORT_CELLS: u32 = 20;
+const ONES: u64 = u64::from_ne_bytes([1; 8]);
 
-/// The number that the first four digits make, times `weight`, plus the number that the last four make.
+/// A mask for the last `count` of 32 bytes.
 #[inline(always)]
-fn combine(digits: u64, weight: u64) -> u64 {
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
-    fours.wrapping_mul(weight << 32 | 1) >> 32
+fn last_bytes(count: usize) -> [u64; 4] {
+    static RAMP: [[u8; 32]; 2] = [[0; 32], [0xFF; 32]];
+    let (words, _) = RAMP.as_flattened()[count.min(32)..][..32].as_chunks();
+    [
+        u64::from_le_bytes(words[0]),
+        u64::from_le_bytes(words[1]),
+        u64::from_le_bytes(words[2]),
+        u64::from_le_bytes(words[3]),
+    ]
 }
 
 /// The cell's `index`-th word from the end, XOR `pattern`, with zeros before the cell's start.
 #[inline(always)]
 fn last_word(cell: Cell, index: usize, pattern: u64) -> u64 {
-    const KEPT: [u64; 41] = {
-        let mut masks = [0; 41];
-        let mut at = 17;
-        while at < masks.len() {
-            masks[at] = !u64::MAX.unbounded_shr(8 * (at as u32 - 16));
-            at += 1;
-        }
-        masks
-    };
-    (cell.word_before(8 * index as isize) ^ pattern) & KEPT[cell.len().min(24) + 16 - 8 * index]
+    (cell.word_before(8 * index as isize) ^ pattern) & last_bytes(cell.len())[3 - index]
 }
 
-/// The value of a cell of up to 19 digits, or of none.
+/// The value of a cell of up to eight digits, or of none.
 #[inline(always)]
-pub(super) fn plain_digits(cell: Cell) -> Option<u64> {
-    let low = last_word(cell, 0, ZEROS);
-    if cell.len() <= 8 {
-        return (non_digits(low) == 0).then_some(combine(low, 10_000));
-    }
-    let (middle, high) = (last_word(cell, 1, ZEROS), last_word(cell, 2, ZEROS));
-    let is_valid = non_digits(low) | non_digits(middle) | non_digits(high) == 0 && cell.len() <= 19;
-    let join = |sum: u64, word| sum.wrapping_mul(100_000_000).wrapping_add(combine(word, 10_000));
-    is_valid.then_some(join(join(combine(high, 10_000), middle), low))
+pub(super) fn few_digits(cell: Cell) -> Option<u64> {
+    let digits = last_word(cell, 0, ZEROS);
+    (non_digits(digits) == 0 && cell.len() <= 8).then_some(combine_digits(digits, 10_000))
 }
 
 /// The value of up to twelve digits, with `mark` before every three.
@@ -68,7 +56,7 @@ fn grouped_digits(cell: Cell, mark: u8) -> Option<u64> {
         & (cell.len() < 16)
         & !cell.len().is_multiple_of(4)
         & ((cell.len() < 4) | (cell.first_byte() != b'0'));
-    is_valid.then_some(combine(high, 1000) * 1_000_000 + combine(low, 1000))
+    is_valid.then_some(combine_digits(high, 1000) * 1_000_000 + combine_digits(low, 1000))
 }
 
 /// `digits / 10^decimals`, with fewer than 20 decimals.
@@ -87,17 +75,34 @@ pub(super) struct FastMarks {
 }
 
 #[inline(always)]
-fn scaled<const GROUPED: bool>(simd: impl Simd, cell: Cell, marks: FastMarks) -> Option<Scaled> {
+fn plain_number(simd: impl Simd, cell: Cell, point: u8) -> Option<Scaled> {
+    let is_negative = cell.first_byte() == b'-';
+    let point = simd.equal(cell.block(), point).trailing_zeros() as usize;
+    let (has_point, decimals) = (point < cell.len(), cell.len().saturating_sub(point + 1));
+    let count = cell.len() - usize::from(is_negative) - usize::from(has_point);
+    // The digits before the point are taken from one byte earlier, which closes its gap.
+    let (late, early) = (cell.words_before(0), cell.words_before(has_point.into()));
+    let (after_point, used) = (last_bytes(decimals), last_bytes(count));
+    let mut words = [0; 4];
+    for index in 0..4 {
+        words[index] = ((late[index] & after_point[index] | early[index] & !after_point[index]) ^ ZEROS) & used[index];
+    }
+    let ([_, high, middle, low], valid) = simd.numbers(words);
+    let is_valid = (valid == 0b1111) & (count.wrapping_sub(1) < 24) & (high < 1000) & (decimals < 20);
+    let digits = (u64::from(high) * POWERS_OF_TEN[8] + u64::from(middle))
+        .wrapping_mul(POWERS_OF_TEN[8])
+        .wrapping_add(low.into());
+    is_valid.then_some(Scaled { is_negative, digits, decimals })
+}
+
+#[inline(always)]
+fn grouped_number(simd: impl Simd, cell: Cell, marks: FastMarks) -> Option<Scaled> {
     let is_negative = cell.first_byte() == b'-';
     let body = cell.skip(is_negative.into());
     let point = simd.equal(body.block(), marks.point).trailing_zeros() as usize;
-    let (whole, fraction) = (body.take(point), body.skip(point + 1));
-    if (whole.len() + fraction.len()).wrapping_sub(1) >= 19 {
-        return None;
-    }
-    let units = if GROUPED { grouped_digits(whole, marks.thousands)? } else { plain_digits(whole)? };
+    let (units, fraction) = (grouped_digits(body.take(point), marks.thousands)?, body.skip(point + 1));
     let decimals = fraction.len();
-    Some(Scaled { is_negative, digits: units * POWERS_OF_TEN[decimals] + plain_digits(fraction)?, decimals })
+    Some(Scaled { is_negative, digits: units * POWERS_OF_TEN[..8].get(decimals)? + few_digits(fraction)?, decimals })
 }
 
 /// Reads numbers of up to 19 digits with an optional minus and marks. Returns the cells that it declines.
@@ -111,7 +116,8 @@ pub(super) fn read_scaled<V>(
     finish: impl Fn(Scaled) -> Option<V>,
 ) -> u64 {
     let mut is_grouped = false;
-    for cell in ones(wanted).take(4).map(|index| cells.get(index)) {
+    for index in ones(wanted).take(4) {
+        let cell = cells.get(index);
         is_grouped |= (simd.equal(cell.block(), marks.thousands).trailing_zeros() as usize) < cell.len();
     }
     for grouped in [is_grouped, !is_grouped] {
@@ -121,7 +127,7 @@ pub(super) fn read_scaled<V>(
                 wanted,
                 values,
                 #[inline(always)]
-                |cell| finish(scaled::<false>(simd, cell, marks)?),
+                |cell| finish(plain_number(simd, cell, marks.point)?),
             );
         } else if marks.thousands != NO_MARK {
             wanted = read_each(
@@ -129,52 +135,66 @@ pub(super) fn read_scaled<V>(
                 wanted,
                 values,
                 #[inline(always)]
-                |cell| finish(scaled::<true>(simd, cell, marks)?),
+                |cell| finish(grouped_number(simd, cell, marks)?),
             );
         }
     }
     wanted
 }
 
-/// Reads all cells of up to eight bytes that have exactly `decimals` decimals (below 8), as if they had no point.
-/// Returns those that lie within `range`. It has no branches, so the compiler takes several cells at once.
-#[inline(always)]
-pub(super) fn read_short(
-    simd: impl Simd,
-    cells: &Cells,
-    point: u8,
-    decimals: usize,
-    range: (i32, i32),
-    values: &mut [i32; GROUP],
-) -> u64 {
-    let point_shift = 8 * (7 - decimals);
-    let (point_place, before_point) =
-        if decimals == 0 { (0, 0) } else { (0xFF << point_shift, !(u64::MAX << point_shift)) };
-    let point_pattern = u64::from_ne_bytes([point ^ b'0'; 8]) & point_place;
-    let mut words = [0; GROUP];
-    for (index, word) in words.iter_mut().enumerate() {
-        *word = cells.get(index).word_before(0);
-    }
-    let mut accepted = [0; GROUP];
-    for index in 0..GROUP {
-        let (word, length) = (words[index] ^ ZEROS, cells.length(index));
-        let unused = 64u32.wrapping_sub(8 * length);
-        let is_negative = word.unbounded_shr(unused) & 0xFF == u64::from(b'-' ^ b'0');
-        let unused = unused.wrapping_add(8 * u32::from(is_negative));
-        let marked = word & u64::MAX.unbounded_shl(unused) ^ point_pattern;
-        let digits = marked & !before_point | (marked & before_point) << 8;
-        let (first, last) = (four_digits(digits as u32), four_digits((digits >> 32) as u32));
-        let magnitude = first.wrapping_mul(10_000).wrapping_add(last).cast_signed();
-        let value = if is_negative { magnitude.wrapping_neg() } else { magnitude };
-        let is_number = (non_digits(marked) | marked & point_place == 0) & (unused < 64);
-        values[index] = value;
-        accepted[index] = u8::from(is_number & (value >= range.0) & (value <= range.1));
-    }
-    simd.equal(&accepted, 1)
+/// A group's numbers of up to eight bytes, read all at once in loops that have no branches.
+pub(super) struct ShortNumbers {
+    /// The cells that were read.
+    pub read: u64,
+    digits: [u32; GROUP],
+    /// All ones for a negative number.
+    signs: [u64; GROUP],
+    /// One bit, in the point's byte of the cell's last word.
+    points: [u64; GROUP],
 }
 
-#[inline(always)]
-pub(super) fn four_digits(digits: u32) -> u32 {
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF;
-    pairs.wrapping_mul(100 << 16 | 1) >> 16
+impl ShortNumbers {
+    /// `None` if too few of the `wanted` cells are short. Unless `POINT`, only whole numbers are read.
+    #[inline(always)]
+    pub fn of<const POINT: bool>(simd: impl Simd, cells: &Cells, wanted: u64, point: u8) -> Option<Self> {
+        let short = cells.with_length(simd, |length| length <= 8) & wanted;
+        if short.count_ones() < FEWEST_SHORT_CELLS {
+            return None;
+        }
+        let (mut words, mut signs, mut points) = ([0; GROUP], [0; GROUP], [0; GROUP]);
+        for index in 0..GROUP {
+            words[index] = cells.get(index).word_before(0);
+        }
+        for index in 0..GROUP {
+            let unused = u64::from(cells.length(index)).wrapping_mul(8).wrapping_neg() % 64;
+            let word = words[index] ^ ZEROS;
+            signs[index] = u64::from((word >> unused) & 0xFF == u64::from(b'-' ^ b'0')).wrapping_neg();
+            let mut used = u64::MAX << unused & !((0xFF & signs[index]) << unused);
+            let mut digits = word & used;
+            if POINT {
+                let others = digits ^ (ONES * u64::from(point ^ b'0'));
+                let found = (others.wrapping_sub(ONES) & !others) >> 7 & ONES;
+                points[index] = found & found.wrapping_neg();
+                let through_point = (points[index] << 8).wrapping_sub(points[index].min(1));
+                digits = digits & !through_point | digits << 8 & through_point;
+                used &= !(points[index] << 8).wrapping_sub(points[index]);
+            }
+            // A sign or a point alone is no number.
+            words[index] = digits | u64::from(used == 0).wrapping_neg();
+        }
+        let (mut digits, mut valid) = ([0; GROUP], 0);
+        for index in 0..GROUP / 4 {
+            let (numbers, bits) = simd.numbers(words.as_chunks().0[index]);
+            digits.as_chunks_mut().0[index] = numbers;
+            valid |= u64::from(bits) << (4 * index);
+        }
+        Some(Self { read: short & valid, digits, signs, points })
+    }
+
+    /// Of a cell that was read, with fewer than eight decimals.
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Scaled {
+        let decimals = self.points[index].leading_zeros() as usize / 8 % 8;
+        Scaled { is_negative: self.signs[index] != 0, digits: self.digits[index].into(), decimals }
+    }
 }

@@ -1,5 +1,6 @@
 //! Integers and decimals.
 
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -7,14 +8,11 @@ use arrow_array::{ArrayRef, ArrowPrimitiveType, PrimitiveArray};
 use arrow_buffer::NullBuffer;
 
 use super::builder::Reader;
-use super::digits::{POWERS_OF_TEN, Scaled, read_scaled, read_short};
+use super::digits::{POWERS_OF_TEN, Scaled, ShortNumbers, read_scaled};
 use super::number::{Number, NumberMarks};
 use super::{Problem, Spelling, Way};
-use crate::parse::{Cells, GROUP, Simd, ones};
+use crate::parse::{Cells, GROUP, Simd};
 use crate::spec::ColumnType;
-
-/// With fewer short cells than this, reading them one by one beats reading the whole group at once.
-const FEWEST_SHORT_CELLS: u32 = 20;
 
 pub(super) fn integer_range(kind: ColumnType) -> Option<(i128, i128)> {
     Some(match kind {
@@ -57,6 +55,8 @@ pub(super) struct ExactReader<'a, T> {
     /// In units of the last decimal.
     range: (i128, i128),
     round: bool,
+    /// By a short number's decimals: what it is multiplied by, and the least and greatest that it may be.
+    short_rules: [(i64, i32, i32); 8],
     arrow_type: PhantomData<T>,
 }
 
@@ -66,7 +66,13 @@ impl<'a, T: ArrowPrimitiveType<Native: Narrow>> ExactReader<'a, T> {
             if let ColumnType::Decimal { precision, scale } = kind { (precision, scale) } else { (0, 0) };
         let greatest = 10i128.pow(precision.into()) - 1;
         let range = integer_range(kind).unwrap_or((-greatest, greatest));
-        Self { marks, scale: scale.into(), range, round, arrow_type: PhantomData }
+        let short_rules = std::array::from_fn(|decimals| {
+            let Some(shift @ ..=10) = usize::from(scale).checked_sub(decimals) else { return (0, 1, 0) };
+            let factor = POWERS_OF_TEN[shift].cast_signed();
+            let bound = |limit: i128| (limit / i128::from(factor)).clamp(i32::MIN.into(), i32::MAX.into()) as i32;
+            (factor, bound(range.0), bound(range.1))
+        });
+        Self { marks, scale: scale.into(), range, round, short_rules, arrow_type: PhantomData }
     }
 
     /// A constant for the integer types, which lets the compiler drop their scaling.
@@ -92,35 +98,26 @@ impl<'a, T: ArrowPrimitiveType<Native: Narrow>> ExactReader<'a, T> {
         if digits.all(|digit| digit == 0) { Ok(magnitude) } else { Err(Problem::SurplusDecimals) }
     }
 
-    /// Takes the whole group at once, guessing that its cells have as many decimals as the first short one.
+    /// Returns the cells that it has read.
     #[inline(always)]
-    fn read_short_cells<S: Simd>(
+    fn read_short<const POINT: bool>(
         &self,
-        simd: S,
+        simd: impl Simd,
         cells: &Cells,
         wanted: u64,
         point: u8,
         values: &mut [T::Native; GROUP],
     ) -> u64 {
-        let short = cells.with_length(simd, |length| length <= 8) & wanted;
-        let Some(first) = ones(short).next().filter(|_| short.count_ones() >= FEWEST_SHORT_CELLS) else {
-            return wanted;
-        };
-        let sample = cells.get(first);
-        let after_point = sample.skip(simd.equal(sample.block(), point).trailing_zeros() as usize + 1);
-        let decimals = after_point.len().min(self.scale());
-        let Some(&factor) = POWERS_OF_TEN[..19].get(self.scale() - decimals) else { return wanted };
-        let bound = |limit: i128| {
-            (limit.clamp(-i128::from(i64::MAX), i64::MAX.into()) as i64 / factor as i64).clamp(-99_999_999, 99_999_999)
-                as i32
-        };
-        let mut numbers = [0; GROUP];
-        let accepted =
-            read_short(simd, cells, point, decimals, (bound(self.range.0), bound(self.range.1)), &mut numbers);
-        for (value, &number) in values.iter_mut().zip(&numbers) {
-            *value = Narrow::narrow(i64::from(number).wrapping_mul(factor as i64).into());
+        let Some(numbers) = ShortNumbers::of::<POINT>(simd, cells, wanted, point) else { return 0 };
+        let mut fits = [0; GROUP];
+        for index in 0..GROUP {
+            let Scaled { is_negative, digits, decimals } = numbers.get(index);
+            let (factor, least, greatest) = self.short_rules[if POINT { decimals } else { 0 }];
+            let number = select_unpredictable(is_negative, (digits as i32).wrapping_neg(), digits as i32);
+            fits[index] = u8::from((number >= least) & (number <= greatest));
+            values[index] = Narrow::narrow(i64::from(number).wrapping_mul(if POINT { factor } else { 1 }).into());
         }
-        wanted & !accepted
+        numbers.read & simd.equal(&fits, 1)
     }
 }
 
@@ -147,7 +144,11 @@ impl<T: ArrowPrimitiveType<Native: Narrow>> Reader for ExactReader<'_, T> {
         values: &mut [T::Native; GROUP],
     ) -> u64 {
         let marks = self.marks.fast(way);
-        let wanted = self.read_short_cells(simd, cells, wanted, marks.point, values);
+        let wanted = wanted
+            & !match self.scale() {
+                0 => self.read_short::<false>(simd, cells, wanted, marks.point, values),
+                _ => self.read_short::<true>(simd, cells, wanted, marks.point, values),
+            };
         if wanted == 0 {
             return 0;
         }

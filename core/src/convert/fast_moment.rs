@@ -1,9 +1,10 @@
 //! The fast paths' reading of dates and times, at fixed offsets.
 
 use super::Way;
+use super::builder::read_each;
 use super::calendar::{Moment, days_since_1970, hour_of_day, micros_since_midnight, offset_seconds};
-use super::digits::{POWERS_OF_TEN, ZEROS, non_digits, plain_digits};
-use crate::parse::Cell;
+use super::digits::{POWERS_OF_TEN, ZEROS, few_digits};
+use crate::parse::{Cell, Cells, GROUP, non_digits};
 
 /// One common way to write a date and time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,14 +84,83 @@ impl Pattern {
         })
     }
 
+    /// Returns the cells that it declines. Each order has a loop of its own, and bare dates one more.
     #[inline(always)]
-    pub fn read(self, cell: Cell) -> Option<Moment> {
-        let (days, rest) = match self.order {
-            Order::NoDate => return read_clock(cell, None),
-            Order::YearFirst => year_first(cell, self.separator)?,
-            Order::Packed => packed(cell)?,
-            Order::YearLast(way) => year_last(cell, self.separator, way)?,
-        };
+    pub fn read_all<V>(
+        self,
+        cells: &Cells,
+        wanted: u64,
+        values: &mut [V; GROUP],
+        finish: impl Fn(Moment) -> Option<V>,
+    ) -> u64 {
+        match self.order {
+            Order::YearFirst => self.read_dated(
+                cells,
+                wanted,
+                values,
+                finish,
+                #[inline(always)]
+                |cell| year_first(cell, self.separator),
+            ),
+            Order::Packed => self.read_dated(
+                cells,
+                wanted,
+                values,
+                finish,
+                #[inline(always)]
+                |cell| packed(cell),
+            ),
+            Order::YearLast(way) => self.read_dated(
+                cells,
+                wanted,
+                values,
+                finish,
+                #[inline(always)]
+                |cell| year_last(cell, self.separator, way),
+            ),
+            Order::NoDate => read_each(
+                cells,
+                wanted,
+                values,
+                #[inline(always)]
+                |cell| finish(read_clock(cell, None)?),
+            ),
+        }
+    }
+
+    #[inline(always)]
+    fn read_dated<V>(
+        self,
+        cells: &Cells,
+        wanted: u64,
+        values: &mut [V; GROUP],
+        finish: impl Fn(Moment) -> Option<V>,
+        date: impl for<'a> Fn(Cell<'a>) -> Option<(i32, Cell<'a>)>,
+    ) -> u64 {
+        let has_clocks = cells.length(wanted.trailing_zeros() as usize % GROUP) > 10;
+        if has_clocks || self.clock.is_some_and(|stated| stated.lengths.0 > 0) {
+            return read_each(
+                cells,
+                wanted,
+                values,
+                #[inline(always)]
+                |cell| finish(self.add_clock(date(cell)?)?),
+            );
+        }
+        read_each(
+            cells,
+            wanted,
+            values,
+            #[inline(always)]
+            |cell| match date(cell)? {
+                (days, rest) if rest.len() == 0 => finish(Moment { days, ..Moment::default() }),
+                _ => None,
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn add_clock(self, (days, rest): (i32, Cell)) -> Option<Moment> {
         if rest.len() == 0 {
             return self
                 .clock
@@ -115,10 +185,8 @@ fn pairs(word: u64, pattern: [u8; 8], used: usize) -> Option<[u32; 8]> {
     let marks = (non_digits(pattern ^ ZEROS) >> 7) * 0xFF;
     let digits = (word ^ pattern) & u64::MAX >> (64 - 8 * used);
     let sums = digits.wrapping_mul(10 << 8 | 1);
-    (non_digits(digits) | digits & marks == 0).then_some(std::array::from_fn(
-        #[inline(always)]
-        |at| (sums >> (8 * at)) as u32 & 0xFF,
-    ))
+    let at = |place: u32| (sums >> (8 * place)) as u32 & 0xFF;
+    (non_digits(digits) | digits & marks == 0).then_some([at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)])
 }
 
 #[inline(always)]
@@ -177,7 +245,7 @@ fn read_clock(mut cell: Cell, stated: Option<StatedClock>) -> Option<Moment> {
         8 => (pairs(word, *b"00:00:00", 8)?, 0),
         10..=15 if cell.skip(8 - added).first_byte() == b'.' => {
             let digits = cell.skip(9 - added);
-            (pairs(word, *b"00:00:00", 8)?, plain_digits(digits)? * POWERS_OF_TEN[6 - digits.len()])
+            (pairs(word, *b"00:00:00", 8)?, few_digits(digits)? * POWERS_OF_TEN[6 - digits.len()])
         }
         _ => return None,
     };

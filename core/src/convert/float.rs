@@ -7,7 +7,7 @@ use arrow_buffer::NullBuffer;
 use fast_float2::FastFloat;
 
 use super::builder::{Reader, read_each};
-use super::digits::{POWERS_OF_TEN, Scaled, read_scaled};
+use super::digits::{POWERS_OF_TEN, Scaled, ShortNumbers, read_scaled};
 use super::exact::primitive_array;
 use super::number::NumberMarks;
 use super::{Problem, Spelling, Way};
@@ -20,6 +20,8 @@ pub(super) trait Float: FastFloat + Into<f64> {
     const BIAS: u32;
 
     fn with_bits(bits: u64) -> Self;
+
+    fn rounded(value: f64) -> Self;
 }
 
 impl Float for f32 {
@@ -30,6 +32,11 @@ impl Float for f32 {
     fn with_bits(bits: u64) -> Self {
         Self::from_bits(bits as u32)
     }
+
+    #[inline(always)]
+    fn rounded(value: f64) -> Self {
+        value as Self
+    }
 }
 
 impl Float for f64 {
@@ -39,6 +46,11 @@ impl Float for f64 {
     #[inline(always)]
     fn with_bits(bits: u64) -> Self {
         Self::from_bits(bits)
+    }
+
+    #[inline(always)]
+    fn rounded(value: f64) -> Self {
+        value
     }
 }
 
@@ -74,6 +86,15 @@ fn nearest<F: Float>(Scaled { is_negative, digits, decimals }: Scaled) -> Option
         (u64::from(exponent) << F::STORED_BITS).wrapping_add((significand >> dropped) + u64::from(rest > half));
     let sign = u64::from(is_negative) << (8 * size_of::<F>() - 1);
     Some(F::with_bits(sign | if digits == 0 { 0 } else { magnitude }))
+}
+
+/// A short number with decimals has at most seven digits. Both operands are then exact in either type, and a double
+/// quotient rounded again to a real is still the nearest.
+#[inline(always)]
+fn quotient<F: Float>(Scaled { is_negative, digits, decimals }: Scaled) -> F {
+    const DIVISORS: [f64; 8] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
+    let magnitude = f64::from(digits as i32) / DIVISORS[decimals];
+    F::rounded(f64::from_bits(magnitude.to_bits() | u64::from(is_negative) << 63))
 }
 
 fn finite<F: Float>(text: &[u8]) -> Option<F> {
@@ -115,7 +136,13 @@ impl<T: ArrowPrimitiveType<Native: Float>> Reader for FloatReader<'_, T> {
         way: Option<Way>,
         values: &mut [T::Native; GROUP],
     ) -> u64 {
-        let marks = self.marks.fast(way);
+        let (marks, mut wanted) = (self.marks.fast(way), wanted);
+        if let Some(numbers) = ShortNumbers::of::<true>(simd, cells, wanted, marks.point) {
+            for index in 0..GROUP {
+                values[index] = quotient(numbers.get(index));
+            }
+            wanted &= !numbers.read;
+        }
         let declined = read_scaled(
             simd,
             cells,

@@ -7,7 +7,7 @@ use arrow_buffer::NullBuffer;
 use jiff::SignedDuration;
 use jiff::tz::{AmbiguousOffset, TimeZone};
 
-use super::builder::{Reader, read_each};
+use super::builder::Reader;
 use super::calendar::{DAY, DAYS, Moment, SECOND};
 use super::exact::{Narrow, primitive_array};
 use super::fast_moment::Pattern;
@@ -112,12 +112,12 @@ impl<T: ArrowPrimitiveType<Native: Narrow>> Reader for TemporalReader<'_, T> {
             }
         };
         let Some(pattern) = pattern else { return wanted };
-        read_each(
+        pattern.read_all(
             cells,
             wanted,
             values,
             #[inline(always)]
-            |cell| self.rules.value(kind, pattern.read(cell)?).ok().map(|value| Narrow::narrow(value.into())),
+            |moment| self.rules.value(kind, moment).ok().map(|value| Narrow::narrow(value.into())),
         )
     }
 

@@ -35,6 +35,7 @@ impl<'a> TextBuilder<'a> {
     #[inline(always)]
     fn append_group<S: Simd>(&mut self, simd: S, cells: &mut Cells) {
         let column = self.column;
+        cells.unquote(simd);
         if column.trim {
             cells.trim();
         }
@@ -44,9 +45,10 @@ impl<'a> TextBuilder<'a> {
         let nulls = marked | if column.empty_is_null { empty & may_be_null } else { cells.absent(empty) };
         cells.clear(marked);
         let first = self.offsets.len() - 1;
+        let (longest, _) = cells.longest_and_total();
         match cells.doubled_quote() {
             Some(quote) => self.copy_undoubling(simd, cells, quote),
-            None => match cells.length_bound() {
+            None => match longest {
                 ..=16 => self.copy::<16, false>(cells),
                 17..=32 => self.copy::<32, false>(cells),
                 _ => self.copy::<BLOCK, true>(cells),
@@ -62,7 +64,9 @@ impl<'a> TextBuilder<'a> {
                 self.outcomes.note(index, Problem::ErrorCell);
             }
         }
-        if let ColumnType::Varchar(limit) = column.kind {
+        if let ColumnType::Varchar(limit) = column.kind
+            && longest > limit as usize
+        {
             for index in ones(cells.with_length(simd, |length| length > limit)) {
                 let value = &self.bytes[self.offsets[first + index] as usize..self.offsets[first + index + 1] as usize];
                 if value.iter().filter(|&&byte| byte & 0xC0 != 0x80).count() > limit as usize {
@@ -126,12 +130,12 @@ impl<'a> TextBuilder<'a> {
     /// write up to `BLOCK` bytes past that.
     #[inline(always)]
     unsafe fn append_values(&mut self, cells: &Cells, write: impl Fn(usize, *mut u8) -> usize) {
-        self.bytes.reserve(cells.total_length() + BLOCK);
+        self.bytes.reserve(cells.longest_and_total().1 + BLOCK);
         let (base, mut length) = (self.bytes.as_mut_ptr(), self.bytes.len());
         let mut ends = [0; GROUP];
-        for (index, end) in ends.iter_mut().enumerate().take(cells.count) {
+        for index in 0..cells.count.min(GROUP) {
             length += write(index, base.wrapping_add(length));
-            *end = length as i32;
+            ends[index] = length as i32;
         }
         // SAFETY: that much was reserved, and `write` has filled it.
         unsafe { self.bytes.set_len(length) };

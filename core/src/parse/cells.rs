@@ -1,7 +1,7 @@
 //! One column of a tile, 64 rows at a time, so that a `u64` can say something of each.
 
-use super::Tile;
 use super::tile::{ABSENT, PADDING};
+use super::{Simd, Tile};
 
 pub(crate) const GROUP: usize = 64;
 
@@ -18,7 +18,7 @@ pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
     )
 }
 
-/// Up to 64 cells of one column, without their quotes.
+/// Up to 64 cells of one column.
 pub(crate) struct Cells<'a> {
     tile: &'a Tile,
     field: usize,
@@ -28,6 +28,7 @@ pub(crate) struct Cells<'a> {
     /// The tile's row of the first cell.
     pub first_row: usize,
     pub count: usize,
+    /// The cells that `unquote` has taken quotes from.
     pub quoted: u64,
 }
 
@@ -49,10 +50,13 @@ impl<'a> Cells<'a> {
         self.first_row += self.count;
         self.count = (tile.rows - self.first_row).min(GROUP);
         let first = self.first_row * tile.stride + self.field;
-        for (row, (start, end)) in self.starts.iter_mut().zip(&mut self.ends).take(self.count).enumerate() {
-            let at = first + row * tile.stride;
-            // SAFETY: `at + 1 <= rows * stride`, which `Tile::cells` has checked.
-            (*start, *end) = unsafe { (tile.bounds.get_unchecked(at) + 1, *tile.bounds.get_unchecked(at + 1)) };
+        let mut bounds = [[PADDING as u32 - 1, PADDING as u32]; GROUP];
+        for row in 0..self.count {
+            // SAFETY: the second bound is at most at `rows * stride`, which `Tile::cells` has checked.
+            bounds[row] = unsafe { *tile.bounds.as_ptr().add(first + row * tile.stride).cast() };
+        }
+        for row in 0..GROUP {
+            (self.starts[row], self.ends[row]) = (bounds[row][0] + 1, bounds[row][1]);
         }
         if tile.has_returns && self.field + 1 == tile.stride {
             for index in 0..self.count {
@@ -61,16 +65,25 @@ impl<'a> Cells<'a> {
             }
         }
         self.quoted = 0;
-        if let Some(quote) = tile.quote.filter(|_| tile.has_quotes) {
-            for index in (0..self.count).rev() {
-                let cell = self.get(index);
-                let is_quoted = (cell.first_byte() == quote) & (cell.len() >= 2);
-                self.starts[index] += u32::from(is_quoted);
-                self.ends[index] -= u32::from(is_quoted);
-                self.quoted = self.quoted << 1 | u64::from(is_quoted);
+        self.count > 0
+    }
+
+    /// Takes the quotes off the group's quoted cells. It may be called only once for a group.
+    #[inline(always)]
+    pub fn unquote(&mut self, simd: impl Simd) {
+        let Some(quote) = self.tile.quote.filter(|_| self.tile.has_quotes) else { return };
+        let mut firsts = [0; GROUP];
+        for index in 0..GROUP {
+            firsts[index] = self.get(index).first_byte();
+        }
+        self.quoted = simd.equal(&firsts, quote) & self.with_length(simd, |length| length >= 2);
+        if self.quoted != 0 {
+            for index in 0..GROUP {
+                let is_quoted = u32::from((firsts[index] == quote) & (self.length(index) >= 2));
+                self.starts[index] += is_quoted;
+                self.ends[index] -= is_quoted;
             }
         }
-        self.count > 0
     }
 
     /// A bit for each cell of the group.
@@ -86,10 +99,10 @@ impl<'a> Cells<'a> {
 
     /// The cells whose length in bytes passes a test.
     #[inline(always)]
-    pub fn with_length(&self, simd: impl super::Simd, test: impl Fn(u32) -> bool) -> u64 {
+    pub fn with_length(&self, simd: impl Simd, test: impl Fn(u32) -> bool) -> u64 {
         let mut passes = [0; GROUP];
-        for (pass, (start, end)) in passes.iter_mut().zip(self.starts.iter().zip(&self.ends)) {
-            *pass = u8::from(test(end - start));
+        for index in 0..GROUP {
+            passes[index] = u8::from(test(self.length(index)));
         }
         simd.equal(&passes, 1) & self.all()
     }
@@ -99,16 +112,15 @@ impl<'a> Cells<'a> {
         self.ends[index] - self.starts[index]
     }
 
-    /// A length that no cell of the group exceeds.
+    /// The greatest length of a cell, and that of all together.
     #[inline(always)]
-    pub fn length_bound(&self) -> u32 {
-        (0..GROUP).fold(0, |longest, index| longest.max(self.length(index)))
-    }
-
-    /// Bytes in all of the group's cells.
-    #[inline(always)]
-    pub fn total_length(&self) -> usize {
-        self.starts.iter().zip(&self.ends).take(self.count).map(|(start, end)| end - start).sum::<u32>() as usize
+    pub fn longest_and_total(&self) -> (usize, usize) {
+        let (mut longest, mut total) = (0, 0);
+        for index in 0..GROUP {
+            longest = self.length(index).max(longest);
+            total += self.length(index);
+        }
+        (longest as usize, total as usize)
     }
 
     /// Those of the `empty` cells that their row did not have at all.
@@ -188,6 +200,12 @@ impl<'a> Cell<'a> {
         assert!(back.unsigned_abs() <= PADDING - 8);
         // SAFETY: `PADDING` bytes stand on either side of the cell's end.
         u64::from_le_bytes(unsafe { *self.padded.as_ptr().add(self.end).offset(-back - 8).cast() })
+    }
+
+    /// The four words that end `back` bytes before the cell does.
+    #[inline(always)]
+    pub fn words_before(self, back: isize) -> [u64; 4] {
+        [self.word_before(back + 24), self.word_before(back + 16), self.word_before(back + 8), self.word_before(back)]
     }
 
     /// All but the first `count` bytes.

@@ -4,6 +4,8 @@
 //! opening quote follows a field's start and every closing quote precedes a field's end. Indexing stops at the first
 //! byte where that fails. A row is then regular if its end is also the end of every `stride`-th field.
 
+use std::ops::Range;
+
 use super::simd::{Kernel, Simd};
 use super::tile::{ABSENT, PADDING, Tile};
 use super::{Dialect, Layout, Origin, Split};
@@ -83,7 +85,7 @@ impl Kernel for Index<'_> {
             self.find_ends::<S, false>(simd, base, end)
         };
         let valid_end = base + self.layout.valid_length(&self.tile.bytes[base..regular_end]);
-        let indexed = self.take_rows(base, valid_end);
+        let indexed = self.take_rows(simd, base, valid_end);
         self.tile.bytes.truncate(base + indexed.bytes);
         self.tile.bounds.truncate(self.tile.rows * self.tile.stride + 1);
         Indexed { is_blocked: indexed.is_blocked || valid_end + 4 < end, ..indexed }
@@ -107,9 +109,11 @@ impl Index<'_> {
         let (mut was_inside, mut may_open, mut just_closed) = (0u64, 1u64, 0u64);
         let (mut all_quotes, mut all_doubled, mut all_returns) = (0, 0, 0);
         let (mut at, mut regular_end) = (base, end);
+        let next_span = self.span.as_ptr_range().end.wrapping_sub(base);
         while at < end {
             let ahead: &[u8; 65] = bytes[at..].first_chunk().expect("the span is padded");
             let block = ahead.first_chunk().expect("64 of 65 bytes");
+            simd.prefetch(next_span.wrapping_add(at));
             let mut delimiters = simd.equal(block, delimiter);
             let (feeds, returns) = (simd.equal(block, b'\n'), simd.equal(block, b'\r'));
             let mut breaks = feeds | returns & !(feeds >> 1 | u64::from(ahead[64] == b'\n') << 63);
@@ -129,7 +133,7 @@ impl Index<'_> {
                 let after_closing = closing << 1 | just_closed;
                 irregular |= after_closing & !(delimiters | feeds | returns | quotes);
                 irregular |= breaks & inside & forbidden_in_quotes;
-                quoted_breaks.push::<1>(at, breaks & inside);
+                quoted_breaks.push::<2>(at, breaks & inside);
                 delimiters &= !inside;
                 breaks &= !inside;
                 irregular |= opening & !((delimiters | breaks | closing) << 1 | may_open);
@@ -158,7 +162,7 @@ impl Index<'_> {
     }
 
     #[inline(always)]
-    fn take_rows(&mut self, base: usize, valid_end: usize) -> Indexed {
+    fn take_rows(&mut self, simd: impl Simd, base: usize, valid_end: usize) -> Indexed {
         let Self { tile, split, layout, marks, .. } = self;
         let (bytes, stride) = (tile.bytes.as_slice(), tile.stride);
         let spare = stride - layout.fields;
@@ -166,6 +170,7 @@ impl Index<'_> {
         let keeps_return = layout.dialect.terminator.as_deref() == Some(b"\n");
         let mut quoted_breaks = self.scratch.quoted_breaks.as_slice();
         let mut rows = tile.bounds[tile.rows * stride + 1..].chunks_exact(stride);
+        split.origins.reserve(self.scratch.row_ends.len());
         let (mut start, mut line, mut is_blocked) = (base, split.lines, false);
         for &end in &self.scratch.row_ends {
             let end = end as usize;
@@ -190,9 +195,13 @@ impl Index<'_> {
             line += 1;
             if quoted_breaks.first().is_some_and(|&at| (at as usize) < end) {
                 let count = quoted_breaks.iter().take_while(|&&at| (at as usize) < end).count();
+                let last_line = quoted_breaks[count - 1] as usize + 1..end;
                 quoted_breaks = &quoted_breaks[count..];
                 line += if layout.numbers_rows { 0 } else { count as u32 };
-                split.multiline_rows.push((origin, (end - start + 1) as u32));
+                let may_be_row = layout.pads_short_rows || layout.dialect.terminator.is_some();
+                if may_be_row || count_bytes(simd, bytes, last_line, marks.delimiter) + 1 >= layout.fields {
+                    split.multiline_rows.push((origin, (end - start + 1) as u32));
+                }
             }
             tile.rows += 1;
             start = end + 1;
@@ -200,6 +209,17 @@ impl Index<'_> {
         split.lines = line;
         Indexed { bytes: start - base, is_blocked }
     }
+}
+
+/// How often `byte` stands in this range of a padded tile.
+#[inline(always)]
+fn count_bytes(simd: impl Simd, bytes: &[u8], range: Range<usize>, byte: u8) -> usize {
+    let mut count = 0;
+    for at in range.clone().step_by(64) {
+        let found = simd.equal(bytes[at..].first_chunk().expect("the span is padded"), byte);
+        count += (found << 64usize.saturating_sub(range.end - at)).count_ones() as usize;
+    }
+    count
 }
 
 /// Appends the places of a mask's bits to a list. It writes more entries than there are bits, which saves branches.
@@ -260,8 +280,8 @@ impl<'a> Places<'a> {
         for index in 0..8 {
             let byte = (bits >> (8 * index)) as u8;
             let mut places = [(base + 8 * index) as u32; 8];
-            for (place, &bit) in places.iter_mut().zip(&BIT_PLACES[usize::from(byte)]) {
-                *place += u32::from(bit);
+            for bit in 0..8 {
+                places[bit] += u32::from(BIT_PLACES[usize::from(byte)][bit]);
             }
             // SAFETY: at most 56 entries come before these eight, and `limit` leaves room for 64.
             unsafe { self.next.cast::<[u32; 8]>().write(places) };

@@ -18,7 +18,7 @@ pub(crate) use cells::{Cell, Cells, GROUP, ones};
 pub(crate) use dialect::{Dialect, count_line_breaks};
 pub(crate) use fixed_width::FixedWidth;
 pub(crate) use plain::{Field, Parsed, PlainParser, QuoteEnd};
-pub(crate) use simd::{Isa, Kernel, Simd};
+pub(crate) use simd::{Isa, Kernel, Portable, Simd, combine_digits, non_digits};
 pub(crate) use splitter::{Flaw, Layout, Origin, Shape, Split, Splitter};
 pub(crate) use tile::Tile;
 

@@ -1,4 +1,4 @@
-//! The only code that differs by processor: 64 bytes to a bit mask.
+//! The only code that differs by processor: 64 bytes to a bit mask, and 32 digits to four numbers.
 
 /// Work that is compiled once for each instruction set. `run` must be `#[inline(always)]`, as must all that it calls
 /// in its hot loops, or it would be compiled without the set's features.
@@ -18,6 +18,36 @@ pub(crate) trait Simd: Copy {
     fn prefix_xor(self, bits: u64) -> u64 {
         [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, shift| bits ^ bits << shift)
     }
+
+    /// The number that each word's eight digits make, the first digit in the lowest byte, and a bit for each word in
+    /// which no byte is above 9.
+    #[inline(always)]
+    fn numbers(self, words: [u64; 4]) -> ([u32; 4], u32) {
+        let (mut numbers, mut valid) = ([0; 4], 0);
+        for index in 0..4 {
+            numbers[index] = combine_digits(words[index], 10_000) as u32;
+            valid |= u32::from(non_digits(words[index]) == 0) << index;
+        }
+        (numbers, valid)
+    }
+
+    /// Says that the memory at this address, valid or not, will soon be read.
+    #[inline(always)]
+    fn prefetch(self, _address: *const u8) {}
+}
+
+/// Not zero if any byte is above 9.
+#[inline(always)]
+pub(crate) fn non_digits(digits: u64) -> u64 {
+    (digits | digits.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080
+}
+
+/// The number that the first four digits make, times `weight`, plus the number that the last four make.
+#[inline(always)]
+pub(crate) fn combine_digits(digits: u64, weight: u64) -> u64 {
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
+    fours.wrapping_mul(weight << 32 | 1) >> 32
 }
 
 /// An instruction set that this processor has.
@@ -93,6 +123,7 @@ impl Simd for Portable {
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;
+    use std::mem::transmute;
 
     use super::{Kernel, Simd};
 
@@ -103,7 +134,8 @@ mod x86 {
         #[inline(always)]
         fn equal(self, block: &[u8; 64], byte: u8) -> u64 {
             let mut mask = 0;
-            for (index, part) in block.as_chunks::<16>().0.iter().enumerate() {
+            for index in 0..4 {
+                let part = &block[16 * index..][..16];
                 // SAFETY: every x86-64 processor has SSE2, and the load is of `part`.
                 let bits = unsafe {
                     _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128(part.as_ptr().cast()), _mm_set1_epi8(byte as i8)))
@@ -153,6 +185,26 @@ mod x86 {
                 _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(bits as i64), _mm_set1_epi8(-1))) as u64
             }
         }
+
+        #[inline(always)]
+        fn numbers(self, words: [u64; 4]) -> ([u32; 4], u32) {
+            // SAFETY: `self` proves AVX2, and any bits are valid in both the arrays and the vectors.
+            unsafe {
+                let digits = transmute::<[u64; 4], __m256i>(words);
+                let valid = _mm256_cmpeq_epi64(_mm256_subs_epu8(digits, _mm256_set1_epi8(9)), _mm256_setzero_si256());
+                let pairs = _mm256_maddubs_epi16(digits, _mm256_set1_epi16(1 << 8 | 10));
+                let fours = _mm256_madd_epi16(pairs, _mm256_set1_epi32(1 << 16 | 100));
+                let packed = _mm_packus_epi32(_mm256_castsi256_si128(fours), _mm256_extracti128_si256::<1>(fours));
+                let eights = _mm_madd_epi16(packed, _mm_set1_epi32(1 << 16 | 10_000));
+                (transmute::<__m128i, [u32; 4]>(eights), _mm256_movemask_pd(_mm256_castsi256_pd(valid)) as u32)
+            }
+        }
+
+        #[inline(always)]
+        fn prefetch(self, address: *const u8) {
+            // SAFETY: a prefetch never faults.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+        }
     }
 
     #[derive(Clone, Copy, Debug)]
@@ -183,6 +235,16 @@ mod x86 {
         #[inline(always)]
         fn prefix_xor(self, bits: u64) -> u64 {
             self.0.prefix_xor(bits)
+        }
+
+        #[inline(always)]
+        fn numbers(self, words: [u64; 4]) -> ([u32; 4], u32) {
+            self.0.numbers(words)
+        }
+
+        #[inline(always)]
+        fn prefetch(self, address: *const u8) {
+            self.0.prefetch(address);
         }
     }
 }

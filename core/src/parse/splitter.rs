@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use super::index::{Index, Marks, Scratch};
 use super::tile::PADDING;
-use super::{Dialect, FixedWidth, Isa, Parsed, PlainParser, Tile, count_line_breaks};
+use super::{Dialect, FixedWidth, GROUP, Isa, Parsed, PlainParser, Tile, count_line_breaks};
 
-/// A tile is full at this size, unless its rows are so long that it holds fewer than `TILE_ROWS`.
+/// A tile is about this size, unless its rows are so long that it would hold fewer than two groups of them.
 const TILE_BYTES: usize = 24 << 10;
-const TILE_ROWS: usize = 64;
 const LARGEST_TILE_BYTES: usize = 256 << 10;
 /// After an irregular row the index takes small spans, so that little of its work is lost to the next one.
 const SHORTEST_SPAN: usize = 1 << 10;
@@ -63,7 +62,7 @@ pub(crate) struct Split {
     pub origins: Vec<Origin>,
     pub flawed: Vec<(Origin, Flaw)>,
     pub blank: Vec<Origin>,
-    /// Rows that may have a line break in quotes, with their length in bytes. The caller empties it.
+    /// Rows of several lines, of which the last may be a row by itself, with their length in bytes. The caller empties it.
     pub multiline_rows: Vec<(Origin, u32)>,
     /// Line breaks passed.
     pub lines: u32,
@@ -116,7 +115,10 @@ pub(crate) struct Splitter<'a> {
     /// The rows that begin here are split.
     chunk: Range<usize>,
     vector: Option<(Isa, Marks)>,
+    /// The most that the index takes at once.
     span: usize,
+    /// Bytes in the average row so far.
+    row_bytes: f32,
     scratch: Scratch,
     character_starts: Vec<usize>,
     pub plain: PlainParser<'a>,
@@ -138,6 +140,7 @@ impl<'a> Splitter<'a> {
             chunk: chunk.start..chunk.end.min(text.len()),
             vector: isa.zip(Marks::of(&layout.dialect)),
             span: TILE_BYTES,
+            row_bytes: 0.0,
             scratch: Scratch::default(),
             character_starts: Vec::new(),
             plain: PlainParser::new(&layout.dialect),
@@ -149,36 +152,48 @@ impl<'a> Splitter<'a> {
     /// Puts the next rows in the tile. Returns false once there are none.
     pub fn fill(&mut self, tile: &mut Tile) -> bool {
         tile.clear();
+        // Columns are converted in whole groups, so a tile aims at just short of a whole number of those.
+        let groups = (TILE_BYTES as f32 / (GROUP as f32 * self.row_bytes)).round().max(2.0);
+        let aim = if self.row_bytes > 0.0 { (groups * GROUP as f32 - 3.0) * self.row_bytes } else { TILE_BYTES as f32 };
+        let (aim, slack) = ((aim as usize).min(LARGEST_TILE_BYTES), (4.0 * self.row_bytes) as usize);
         while self.position < self.chunk.end && self.cut.is_none() {
-            let size = tile.bytes.len() - PADDING;
-            if size >= LARGEST_TILE_BYTES || size >= TILE_BYTES * 3 / 4 && tile.rows >= TILE_ROWS {
+            let room = aim.saturating_sub(tile.bytes.len() - PADDING);
+            if tile.rows > 0 && room <= slack.max(aim / 32) {
                 break;
             }
-            if self.index_rows(tile) {
+            if self.index_rows(tile, room) {
                 self.parse_row(tile);
             }
+        }
+        if tile.rows > 0 {
+            let (weight, average) =
+                (if self.row_bytes > 0.0 { 0.25 } else { 1.0 }, (tile.bytes.len() - PADDING) as f32 / tile.rows as f32);
+            self.row_bytes += weight * (average - self.row_bytes);
         }
         tile.seal();
         tile.rows > 0
     }
 
     /// Returns whether the next row is one for the plain parser.
-    fn index_rows(&mut self, tile: &mut Tile) -> bool {
+    fn index_rows(&mut self, tile: &mut Tile, room: usize) -> bool {
         let Some((isa, marks)) = self.vector else { return true };
-        let rest = &self.text[self.position..];
-        let stop = self.chunk.end - self.position;
-        let span = &rest[..rest.len().min(self.span)];
+        let (rest, stop) = (&self.text[self.position..], self.chunk.end - self.position);
         let (layout, offset) = (self.layout, self.position - self.chunk.start);
-        let (split, scratch) = (&mut self.split, &mut self.scratch);
-        let indexed = isa.run(Index { marks, layout, span, offset, stop, tile, split, scratch });
-        self.position += indexed.bytes;
-        if indexed.is_blocked {
-            self.span = (2 * indexed.bytes).clamp(SHORTEST_SPAN, TILE_BYTES);
-            return self.position < self.chunk.end;
+        let mut length = self.span.min(room).max(1);
+        loop {
+            let (span, split, scratch) = (&rest[..rest.len().min(length)], &mut self.split, &mut self.scratch);
+            let indexed = isa.run(Index { marks, layout, span, offset, stop, tile, split, scratch });
+            self.position += indexed.bytes;
+            self.span = if indexed.is_blocked { 2 * indexed.bytes } else { 2 * self.span }
+                .clamp(SHORTEST_SPAN, LARGEST_TILE_BYTES);
+            if indexed.is_blocked || indexed.bytes > 0 {
+                return indexed.is_blocked && self.position < self.chunk.end;
+            }
+            if length >= rest.len().min(LARGEST_TILE_BYTES) {
+                return true;
+            }
+            length *= 4;
         }
-        let is_stuck = indexed.bytes == 0 && (span.len() == rest.len() || self.span == LARGEST_TILE_BYTES);
-        self.span = (2 * self.span).min(if indexed.bytes == 0 { LARGEST_TILE_BYTES } else { TILE_BYTES });
-        is_stuck
     }
 
     fn parse_row(&mut self, tile: &mut Tile) {
