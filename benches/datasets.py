@@ -148,7 +148,8 @@ def quoted(rows: int = 1_000_000) -> Dataset:
 
     def write(path: Path) -> None:
         random = np.random.default_rng(2)
-        words = "the parcel came late, but well packed and as described; would order again größe très 良い ok".split()
+        review = "the parcel came late, but well packed and as described; would order again größe très 良い ok"
+        words = review.split()
         marks = ['"fine"', "\n", '12" wide']
         phrases = [" ".join(random.choice(words * 4 + marks, random.integers(2, 14))) for _ in range(5000)]
         titles = [phrase[:30].replace("\n", " ") for phrase in phrases]

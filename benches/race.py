@@ -12,7 +12,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import fastload
+import polars as pl
 import pyarrow as pa
 from cases import CASES, Case, Reader, as_table
 from chart import draw
@@ -42,7 +44,7 @@ def race(case: Case, runs: int) -> dict[str, float]:
     def is_right(read: Callable[[], Any]) -> bool:
         try:
             return bool(as_table(read(), dataset).equals(expected))
-        except Exception:  # A peer that refuses the file does not read it rightly either.
+        except (pa.ArrowException, pl.exceptions.PolarsError, duckdb.Error):
             return False
 
     spec = dataset.spec(**case.spec)

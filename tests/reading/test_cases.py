@@ -12,11 +12,11 @@ refused    in place of `rows`: the load fails with status `exit` (1 by default),
 
 import datetime
 import decimal
-import tomllib
 from pathlib import Path
 
 import pyarrow.parquet
 import pytest
+import tomllib
 
 CASES = [
     pytest.param(case, id=f"{file.stem}: {case['name']}")

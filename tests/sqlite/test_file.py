@@ -100,6 +100,8 @@ def test_more_rows_are_deleted_than_one_statement_takes(work, mode, layout):
 
 
 def test_a_cascade_within_the_table_stops_sync_but_not_refill(work):
-    work.execute("CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT, boss INTEGER REFERENCES people ON DELETE CASCADE)")
+    work.execute(
+        "CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT, boss INTEGER REFERENCES people ON DELETE CASCADE)"
+    )
     work.spec(key=["id"])
     assert [work.load("in.csv", "--mode", mode).code for mode in ("sync", "refill")] == [2, 0]

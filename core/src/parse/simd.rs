@@ -113,7 +113,7 @@ impl Simd for Portable {
         const LOW_BITS: u64 = u64::from_ne_bytes([0x7F; 8]);
         block.as_chunks().0.iter().rev().fold(0, |mask, word| {
             let difference = u64::from_le_bytes(*word) ^ u64::from_ne_bytes([byte; 8]);
-            let zero_bytes = !((difference & LOW_BITS) + LOW_BITS | difference | LOW_BITS);
+            let zero_bytes = !(((difference & LOW_BITS) + LOW_BITS) | difference | LOW_BITS);
             // The product gathers each byte's high bit in the top byte.
             mask << 8 | zero_bytes.wrapping_mul(0x0002_0408_1020_4081) >> 56
         })
