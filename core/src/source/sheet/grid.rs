@@ -6,7 +6,7 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use calamine::DataRef;
 
 use super::cell::push_cell;
-use super::limits::{MAX_CELLS, MAX_INFLATED_BYTES, MAX_ROWS, past_limit};
+use super::limits::{MAX_CELLS, MAX_ROWS, check_text, past_limit};
 use crate::parse::MAX_ROW_BYTES;
 use crate::spec::MAX_COLUMNS;
 
@@ -75,9 +75,7 @@ impl Grid {
 
     fn end_row(&mut self) -> io::Result<()> {
         self.waiting_bytes += self.row.len() as u64;
-        if self.waiting_bytes > MAX_INFLATED_BYTES {
-            return Err(past_limit("has more than 2 GiB of text in its cells"));
-        }
+        check_text(self.waiting_bytes)?;
         self.waiting.write_all(&self.row)?;
         self.sizes.push((self.row.len() as u32, self.row_fields as u32));
         self.row.clear();

@@ -9,7 +9,7 @@ use calamine::{CellErrorType, DataRef, Ods, Reader, SheetType, SheetVisible, Xls
 use super::RenderedSheet;
 use super::cell::borrow;
 use super::grid::Grid;
-use super::limits::{MAX_INFLATED_BYTES, check_size, past_limit};
+use super::limits::{MAX_INFLATED_BYTES, SharedText, check_size, past_limit};
 use crate::source::stamp::changed;
 use crate::source::{Content, Digest, Stamp};
 use crate::spec::{Format, Sheet};
@@ -69,15 +69,37 @@ impl Workbook<'_> {
     fn stream_xlsx(&self, file: BufReader<File>, grid: &mut Grid) -> Result<Option<String>> {
         let mut workbook = Xlsx::new(file).map_err(|error| self.damaged(error))?;
         let (sheet, is_guess) = self.choose(workbook.sheets_metadata())?;
-        let mut cells = workbook.worksheet_cells_reader(&sheet).map_err(|error| self.damaged(error))?;
+        let mut shared = SharedText::default();
+        self.each_xlsx_cell(&mut workbook, &sheet, |row, column, cell| {
+            if let DataRef::SharedString(text) = cell {
+                shared.add(text)?;
+            }
+            if shared.is_swollen { Ok(()) } else { grid.add(row, column, cell) }
+        })?;
+        // The rest was only counted, so that a sheet past the limit is refused before it is written out.
+        if shared.is_swollen {
+            *grid = Grid::new().map_err(|error| self.failed(&error))?;
+            self.each_xlsx_cell(&mut workbook, &sheet, |row, column, cell| grid.add(row, column, cell))?;
+        }
+        Ok(is_guess.then_some(sheet))
+    }
+
+    fn each_xlsx_cell(
+        &self,
+        workbook: &mut Xlsx<BufReader<File>>,
+        sheet: &str,
+        mut take: impl FnMut(usize, usize, &DataRef) -> io::Result<()>,
+    ) -> Result<()> {
+        let mut cells = workbook.worksheet_cells_reader(sheet).map_err(|error| self.damaged(error))?;
         let uncalculated = DataRef::Error(CellErrorType::Other("#NOT_CALCULATED".into()));
         while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(|error| self.damaged(error))? {
             // A program that writes formulas may leave them for a spreadsheet to work out.
             let value =
                 if cell.formula.is_some() && cell.value == DataRef::Empty { &uncalculated } else { &cell.value };
-            self.add(grid, cell.pos.0 as usize, cell.pos.1 as usize, value)?;
+            self.control.proceed()?;
+            take(cell.pos.0 as usize, cell.pos.1 as usize, value).map_err(|error| self.failed(&error))?;
         }
-        Ok(is_guess.then_some(sheet))
+        Ok(())
     }
 
     fn read_whole<R>(&self, file: BufReader<File>, grid: &mut Grid) -> Result<Option<String>>
@@ -89,14 +111,10 @@ impl Workbook<'_> {
         let range = workbook.worksheet_range(&sheet).map_err(|error| self.damaged(error))?;
         let (top, left) = range.start().unwrap_or_default();
         for (row, column, cell) in range.used_cells() {
-            self.add(grid, top as usize + row, left as usize + column, &borrow(cell))?;
+            self.control.proceed()?;
+            grid.add(top as usize + row, left as usize + column, &borrow(cell)).map_err(|error| self.failed(&error))?;
         }
         Ok(is_guess.then_some(sheet))
-    }
-
-    fn add(&self, grid: &mut Grid, row: usize, column: usize, cell: &DataRef) -> Result<()> {
-        self.control.proceed()?;
-        grid.add(row, column, cell).map_err(|error| self.failed(&error))
     }
 
     /// The sheet's name, and whether it is only the first of several.
