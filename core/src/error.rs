@@ -1,9 +1,8 @@
 //! The one error type.
 
 use std::fmt;
-use std::ops::Range;
 
-use crate::Report;
+use crate::{Excerpt, Report, RowError, Status};
 
 /// The result of any fastload call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -33,15 +32,6 @@ impl ErrorKind {
             Self::Cancelled => 130,
         }
     }
-}
-
-/// A line of text with one part marked, for display as a compiler shows an error.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Excerpt {
-    /// The text, unescaped: it may hold control characters.
-    pub text: String,
-    /// The bytes of `text` at fault.
-    pub marked: Range<usize>,
 }
 
 /// A place in a spec's text.
@@ -86,6 +76,10 @@ impl Error {
 
     pub(crate) fn source(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Source, message)
+    }
+
+    pub(crate) fn unreadable(input: impl fmt::Display, cause: impl fmt::Display) -> Self {
+        Self::source(format!("cannot read {input}: {cause}"))
     }
 
     pub(crate) fn target(message: impl Into<String>) -> Self {
@@ -149,6 +143,27 @@ impl Error {
     /// The report of the failed call.
     pub fn report(&self) -> Report {
         self.0.report.clone().unwrap_or_else(|| Report::default().failed(self))
+    }
+}
+
+impl Report {
+    pub(crate) fn failed(mut self, error: &Error) -> Self {
+        self.status = Status::Failed;
+        self.message = error.message().to_owned();
+        // A server's words can quote cells, so they go where cells go.
+        if let Some(detail) = error.detail()
+            && self.errors.last().is_none_or(|last| last.value.as_deref() != Some(detail))
+        {
+            self.errors.push(RowError {
+                file: self.files.last().cloned().unwrap_or_default(),
+                line: None,
+                column: None,
+                value: Some(detail.to_owned()),
+                reason: self.message.clone(),
+                excerpt: None,
+            });
+        }
+        self
     }
 }
 

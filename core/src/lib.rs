@@ -22,11 +22,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod control;
-mod error;
-mod options;
+// Drivers and the command share helpers, which a build that lacks some of them leaves unused. The full build is checked.
+#![cfg_attr(
+    not(all(feature = "cli", feature = "sqlite", feature = "mssql", feature = "postgres", feature = "mysql")),
+    allow(dead_code, unused_imports, unused_variables)
+)]
+
+// Each module imports only those above it. The blank lines keep rustfmt from sorting them.
+mod printable;
 mod report;
 mod workers;
+
+mod error;
+
+mod control;
 
 pub mod spec;
 
@@ -54,15 +63,14 @@ mod feeds;
 pub mod cli;
 
 pub use control::{Control, Progress};
-pub use error::{Error, ErrorKind, Excerpt, Location, Result};
+pub use error::{Error, ErrorKind, Location, Result};
 pub use feeds::{HistoryQuery, history, open_spec};
 pub use load::anomaly::{Anomaly, Level};
 #[cfg(fuzzing)]
 pub use load::oracle;
 pub use load::past::PastLoad;
 pub use load::{Job, Load, Rows, check, load, load_all, ping, read};
-pub use options::Options;
-pub use report::{Problem, Report, RowError, Status};
+pub use report::{Excerpt, Problem, Report, RowError, Status};
 pub use scan::{Scan, Scanned, count, scan};
 pub use source::Source;
-pub use spec::{Mode, Spec};
+pub use spec::{Mode, Options, Spec};

@@ -1,8 +1,8 @@
 //! What a call tells its caller.
 
-use serde::Serialize;
+use std::ops::Range;
 
-use crate::{Error, Excerpt};
+use serde::Serialize;
 
 /// How a call ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -69,30 +69,10 @@ impl Report {
     pub const MAX_ERRORS: usize = 1000;
 
     /// As JSON for a log or a webhook: `errors` hold cells.
-    #[cfg(any(feature = "cli", feature = "remote"))]
     pub(crate) fn without_errors(&self) -> serde_json::Value {
         let mut report = serde_json::json!(self);
         report.as_object_mut().and_then(|fields| fields.shift_remove("errors"));
         report
-    }
-
-    pub(crate) fn failed(mut self, error: &Error) -> Self {
-        self.status = Status::Failed;
-        self.message = error.message().to_owned();
-        // A server's words can quote cells, so they go where cells go.
-        if let Some(detail) = error.detail()
-            && self.errors.last().is_none_or(|last| last.value.as_deref() != Some(detail))
-        {
-            self.errors.push(RowError {
-                file: self.files.last().cloned().unwrap_or_default(),
-                line: None,
-                column: None,
-                value: Some(detail.to_owned()),
-                reason: self.message.clone(),
-                excerpt: None,
-            });
-        }
-        self
     }
 }
 
@@ -127,4 +107,13 @@ pub struct Problem {
     pub first_file: String,
     /// The line on which it first shows.
     pub first_line: u64,
+}
+
+/// A line of text with one part marked, for display as a compiler shows an error.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Excerpt {
+    /// The text, unescaped: it may hold control characters.
+    pub text: String,
+    /// The bytes of `text` at fault.
+    pub marked: Range<usize>,
 }

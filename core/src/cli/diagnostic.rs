@@ -2,16 +2,11 @@
 
 use console::{measure_text_width, style};
 
+use crate::printable::is_unprintable;
 use crate::{Error, Excerpt, RowError};
 
 /// Characters shown on each side of the marked part, and of that part.
 const WINDOW: usize = 48;
-
-/// Control characters, and the marks that turn or hide text.
-fn is_unprintable(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
-}
 
 pub(super) fn escape(text: &str) -> String {
     text.chars().map(|c| if is_unprintable(c) { c.escape_default().to_string() } else { c.into() }).collect()

@@ -5,7 +5,7 @@
 
 use jiff::Timestamp;
 
-use super::unattended::digest;
+use super::unattended::short_hash;
 use crate::Result;
 use crate::db::{Database, Value};
 use crate::source::Input;
@@ -42,7 +42,7 @@ impl<'a> Arrival<'a> {
     pub fn new(input: &'a Input, table_key: &'a str, edition: &'a str) -> Self {
         let stamp = input.stamp().cloned().unwrap_or_default();
         let version = serde_json::json!([input.identity(), stamp.size, stamp.modified, stamp.tag]);
-        Self { input, table_key, file_key: digest(&version.to_string()), modified: stamp.modified, edition }
+        Self { input, table_key, file_key: short_hash(&version.to_string()), modified: stamp.modified, edition }
     }
 
     /// `None` if it is still to be loaded.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::unattended::{Duty, digest};
+use super::unattended::{Duty, short_hash};
 use crate::db::{Database, Target};
 use crate::load::pipeline::{self, Hooks};
 use crate::source::{self, Input};
@@ -47,7 +47,7 @@ impl Feed {
     pub fn edition(&self) -> String {
         let mut spec = self.spec.clone();
         (spec.target, spec.path, spec.archive_dir, spec.notify) = (None, None, None, None);
-        digest(&serde_json::json!(spec).to_string())
+        short_hash(&serde_json::json!(spec).to_string())
     }
 
     /// The innermost folder on this machine that holds all the feed's files.

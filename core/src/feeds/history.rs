@@ -42,6 +42,17 @@ impl HistoryQuery {
     pub fn from_value(value: serde_json::Value) -> Result<Self> {
         Document::from_value("history", value)?.parse()
     }
+
+    fn admits(&self, load: &PastLoad) -> bool {
+        let is_spec = |name: &String| load.spec.as_ref().is_some_and(|spec| std::path::Path::new(spec).ends_with(name));
+        let is_table =
+            |name: &String| format!(".{}", load.table).to_lowercase().ends_with(&format!(".{name}").to_lowercase());
+        self.spec.as_ref().is_none_or(is_spec)
+            && self.table.as_ref().is_none_or(is_table)
+            && self.status.as_ref().is_none_or(|status| *status == load.status)
+            && self.file.as_ref().is_none_or(|part| load.files.iter().any(|file| file.contains(part)))
+            && !(self.anomalies && load.anomalies.is_empty())
+    }
 }
 
 /// The loads that a database has recorded, newest first.
@@ -74,17 +85,4 @@ pub fn history(query: &HistoryQuery) -> Result<Vec<PastLoad>> {
 fn days_ago(days: i64) -> Timestamp {
     let then = Timestamp::now().checked_sub(SignedDuration::from_hours(24 * days));
     then.unwrap_or_default().max(Timestamp::UNIX_EPOCH)
-}
-
-impl HistoryQuery {
-    fn admits(&self, load: &PastLoad) -> bool {
-        let is_spec = |name: &String| load.spec.as_ref().is_some_and(|spec| std::path::Path::new(spec).ends_with(name));
-        let is_table =
-            |name: &String| format!(".{}", load.table).to_lowercase().ends_with(&format!(".{name}").to_lowercase());
-        self.spec.as_ref().is_none_or(is_spec)
-            && self.table.as_ref().is_none_or(is_table)
-            && self.status.as_ref().is_none_or(|status| *status == load.status)
-            && self.file.as_ref().is_none_or(|part| load.files.iter().any(|file| file.contains(part)))
-            && !(self.anomalies && load.anomalies.is_empty())
-    }
 }

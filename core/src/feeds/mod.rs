@@ -1,24 +1,16 @@
 //! Unattended feeds: stored specs, the watcher, the queue, and the history of loads.
 
-#[cfg(feature = "cli")]
 mod arrivals;
-#[cfg(feature = "cli")]
 pub(crate) mod catalog;
-#[cfg(feature = "cli")]
 mod feed;
 mod history;
-#[cfg(feature = "cli")]
 pub(crate) mod queue;
-#[cfg(feature = "cli")]
 mod secrets;
 mod specs;
-#[cfg(feature = "cli")]
 mod turn;
-#[cfg(feature = "cli")]
 pub(crate) mod unattended;
 #[cfg(feature = "cli")]
 pub(crate) mod watch;
-#[cfg(feature = "cli")]
 pub(crate) mod worker;
 
 pub use history::{HistoryQuery, history};
@@ -37,7 +29,6 @@ fn reader(target: &Target, table: &str) -> Result<Option<Box<dyn Database>>> {
 }
 
 /// Connects, and creates or migrates fastload's tables.
-#[cfg(feature = "cli")]
 pub(crate) fn writer(target: &Target) -> Result<Box<dyn Database>> {
     let mut db = db::connect(target, &Control::default())?;
     own_tables::ensure(&mut *db)?;

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::db::{Database, Row, Target, Value};
-use crate::spec::nearest;
+use crate::spec::did_you_mean;
 use crate::{Error, Options, Result, Spec};
 
 pub(super) const MAX_KEY_LENGTH: usize = 200;
@@ -41,7 +41,7 @@ pub fn open_spec(path_or_key: &str, options: &Options) -> Result<Spec> {
     }
     let mut stores = vec![Target::choose(options.to.as_deref(), false)?];
     stores.extend(Target::choose(None, false).ok().filter(|usual| *usual != stores[0]));
-    stores.retain(|store| !matches!(store, Target::Parquet(_) | Target::Arrow(_)));
+    stores.retain(Target::is_database);
     let mut known = Vec::new();
     for store in &stores {
         let Some(mut db) = super::reader(store, "fastload_specs")? else { continue };
@@ -67,8 +67,7 @@ pub(super) fn is_key(text: &str) -> bool {
 }
 
 pub(super) fn hint(key: &str, known: &[Stored]) -> String {
-    let nearest = nearest(key, known.iter().map(|stored| stored.key.as_str()));
-    nearest.map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default()
+    did_you_mean(key, known.iter().map(|stored| stored.key.as_str())).unwrap_or_default()
 }
 
 /// The newest version of each spec that is not removed.

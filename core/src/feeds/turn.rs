@@ -3,7 +3,7 @@
 use std::fs::{File, TryLockError};
 use std::time::Duration;
 
-use super::unattended::digest;
+use super::unattended::short_hash;
 use crate::db::{Database, Target};
 use crate::{Error, Result};
 
@@ -26,7 +26,7 @@ pub(super) fn if_free<T>(
             Err(TryLockError::Error(error)) => Err(failed(error)),
         };
     }
-    let lock = format!("turn_{}", digest(name));
+    let lock = format!("turn_{}", short_hash(name));
     if !db.lock(&lock, Duration::ZERO)? {
         return Ok(None);
     }

@@ -97,6 +97,6 @@ impl Retry {
 }
 
 /// 32 characters that stand for a text, in a key or a lock's name.
-pub(super) fn digest(text: &str) -> String {
+pub(super) fn short_hash(text: &str) -> String {
     format!("{:032x}", XxHash3_128::oneshot(text.as_bytes()))
 }

@@ -30,15 +30,15 @@ pub(crate) fn watch(specs: &[String], settle: Duration, duty: Duty) -> Result<()
         return Err(Error::spec("watch passes over rejects files; load them with `fastload load --mended`"));
     }
     duty.until_stopped(|| {
-        let mut posts = specs.iter().map(|spec| Post::start(spec, settle, duty)).collect::<Result<Vec<_>>>()?;
+        let mut lookouts = specs.iter().map(|spec| Lookout::start(spec, settle, duty)).collect::<Result<Vec<_>>>()?;
         loop {
-            for post in posts.iter_mut().filter(|post| post.is_due()) {
-                match post.round() {
-                    Ok(()) => post.retry = Retry::default(),
-                    Err(error) => duty.endure(error, &mut post.retry)?,
+            for lookout in lookouts.iter_mut().filter(|lookout| lookout.is_due()) {
+                match lookout.round() {
+                    Ok(()) => lookout.retry = Retry::default(),
+                    Err(error) => duty.endure(error, &mut lookout.retry)?,
                 }
             }
-            if duty.once && posts.iter().all(|post| post.files.values().all(|file| file.is_done)) {
+            if duty.once && lookouts.iter().all(|lookout| lookout.files.values().all(|file| file.is_done)) {
                 return Ok(());
             }
             duty.sleep(TICK)?;
@@ -47,7 +47,7 @@ pub(crate) fn watch(specs: &[String], settle: Duration, duty: Duty) -> Result<()
 }
 
 /// The watch over one spec.
-struct Post<'a> {
+struct Lookout<'a> {
     spec: &'a str,
     settle: Duration,
     duty: Duty<'a>,
@@ -78,7 +78,7 @@ impl Sighting {
     }
 }
 
-impl<'a> Post<'a> {
+impl<'a> Lookout<'a> {
     /// Fails for what waiting would not mend.
     fn start(spec: &'a str, settle: Duration, duty: Duty<'a>) -> Result<Self> {
         if names_key(spec) {

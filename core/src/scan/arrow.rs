@@ -4,9 +4,9 @@ use arrow_array::RecordBatchReader;
 use arrow_schema::extension::Uuid;
 use arrow_schema::{DataType, Field, Schema};
 
+use super::draft::Draft;
 use super::layout::Layout;
 use super::profile::Profile;
-use super::text::Draft;
 use crate::convert::value_type;
 use crate::spec::{ColumnType, FileSpec};
 use crate::{Control, Error, Options, Result, Spec};

@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::sample::{Row, commonest, is_number, is_value, split_rows};
+use super::cell::{is_number, is_value};
+use super::sample::{Row, split_rows};
 use crate::parse::Flaw;
 use crate::spec::FileSpec;
 
@@ -123,8 +124,9 @@ impl Reading {
     }
 }
 
-impl Row {
-    pub fn is_spaced(&self) -> bool {
-        self.extent() > 1 && self.cells[1..self.extent()].iter().all(|cell| cell.starts_with(' '))
-    }
+/// The most usual item; of several, the greatest.
+fn commonest(items: impl Iterator<Item = usize>) -> Option<usize> {
+    let mut items: Vec<_> = items.collect();
+    items.sort_unstable();
+    items.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).map(|run| run[0])
 }

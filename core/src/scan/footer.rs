@@ -4,9 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::cell::{is_value, null_marker};
 use super::layout::Layout;
-use super::profile::null_marker;
-use super::sample::is_value;
 
 /// No more rows than these are taken for a footer.
 pub(super) const FOOTER_ROWS: usize = 8;

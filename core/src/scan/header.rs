@@ -1,7 +1,7 @@
 //! Tells a file's title lines, its header and its first data row apart.
 
-use super::profile::null_marker;
-use super::sample::{Row, is_value};
+use super::cell::{is_value, null_marker};
+use super::sample::Row;
 
 const TITLE_LINES: u64 = 100;
 /// Title lines that may fill most of the columns.
@@ -96,7 +96,7 @@ impl<'a> Table<'a> {
         let named = || row.filled().filter(|(_, cell)| null_marker(cell.as_bytes()).is_none());
         let names = named().filter(|&(place, cell)| is_typed(place) && !is_value(cell)).count();
         let values: Vec<_> = named().map(|(_, cell)| cell).filter(|cell| is_value(cell)).collect();
-        if names > values.len() || are_years_in_turn(&values) && !below.first().is_some_and(has_years_in_turn) {
+        if names > values.len() || are_years_in_turn(&values) && !below.first().is_some_and(has_adjacent_years) {
             return Role::Header;
         }
         let lacks_value = || (1..self.width).any(is_typed);
@@ -121,16 +121,17 @@ fn is_alike(cell: &str, other: &str) -> bool {
     cell.len() == other.len() && cell.bytes().zip(other.bytes()).all(matches) || is_address(cell) && is_address(other)
 }
 
+fn year(cell: &str) -> Option<u16> {
+    cell.parse().ok().filter(|year| (1900..2100).contains(year))
+}
+
 /// As in `country,2019,2020,2021`.
 fn are_years_in_turn(cells: &[&str]) -> bool {
-    let years: Option<Vec<u16>> =
-        cells.iter().map(|cell| cell.parse().ok().filter(|year| (1900..2100).contains(year))).collect();
+    let years: Option<Vec<_>> = cells.iter().copied().map(year).collect();
     years.is_some_and(|years| years.len() > 1 && years.windows(2).all(|pair| pair[0].abs_diff(pair[1]) == 1))
 }
 
-fn has_years_in_turn(row: &Row) -> bool {
-    let cells: Vec<_> = row.filled().map(|(_, cell)| cell).collect();
-    cells
-        .windows(2)
-        .any(|pair| pair.iter().all(|cell| cell.parse().is_ok_and(|year: u16| (1900..2100).contains(&year))))
+fn has_adjacent_years(row: &Row) -> bool {
+    let years: Vec<_> = row.filled().map(|(_, cell)| year(cell)).collect();
+    years.windows(2).any(|pair| pair.iter().all(Option::is_some))
 }

@@ -1,7 +1,9 @@
 //! A file to a spec: its layout from its first rows, then its columns' types from every row.
 
 mod arrow;
+mod cell;
 mod dialect;
+mod draft;
 mod footer;
 mod header;
 mod layout;
@@ -11,13 +13,12 @@ mod numbers;
 mod profile;
 mod sample;
 mod survey;
-mod text;
 mod verdict;
 
+use self::draft::Draft;
 use self::layout::Layout;
 use self::profile::Profile;
 use self::survey::{Opened, Surveyor};
-use self::text::Draft;
 use crate::source::{Input, locate};
 use crate::spec::{Column, FileSpec, Format};
 use crate::workers::Workers;

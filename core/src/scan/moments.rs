@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
+use super::cell::{converter, is_moment};
 use super::profile::{Values, earliest};
-use super::sample::{converter, is_moment};
 use crate::convert::{Converter, Problem, Spelling, Way};
 use crate::parse::{Isa, Tile};
 use crate::spec::ColumnType;

@@ -1,8 +1,8 @@
 //! Names that every target takes.
 
-use std::path::Path;
-
 use foldhash::{HashMap, HashSet};
+
+use crate::source::split_extensions;
 
 /// PostgreSQL keeps 63 bytes of a name, and a repeat needs room for its number.
 const LONGEST_NAME: usize = 63;
@@ -35,9 +35,7 @@ pub(super) fn column_names(headings: &[String]) -> Vec<String> {
 
 /// The file's stem, less the marks that would name a schema, a variable or a quoted part.
 pub(super) fn table_name(file_name: &str) -> String {
-    let is_packed = |extension: &str| ["gz", "zst", "zip"].iter().any(|packed| extension.eq_ignore_ascii_case(packed));
-    let unpacked = file_name.rsplit_once('.').filter(|(_, last)| is_packed(last)).map_or(file_name, |(rest, _)| rest);
-    let stem = Path::new(unpacked).file_stem().unwrap_or_default().to_string_lossy();
+    let (stem, _) = split_extensions(file_name);
     let name = stem.trim_matches(['<', '>', ' ']).replace(|c: char| !c.is_alphanumeric() && c != '-' && c != ' ', "_");
     if name.is_empty() { "data".into() } else { cut(&name, LONGEST_NAME).into() }
 }

@@ -2,20 +2,13 @@
 
 use arrow_array::{Array, StringArray};
 
+use super::cell::null_marker;
 use super::moments::Moments;
 use super::numbers::Numbers;
 use crate::spec::ColumnType;
 
-/// Texts that mean NULL where the rest of the column has a type.
-pub(super) const NULL_MARKERS: [&str; 12] =
-    ["NULL", "\\N", "null", "Null", "(null)", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None"];
 /// In pairs.
 const BOOLEANS: [&str; 8] = ["true", "false", "yes", "no", "y", "n", "t", "f"];
-
-pub(super) fn null_marker(cell: &[u8]) -> Option<usize> {
-    let may_be = cell.len() <= 6 && matches!(cell.first(), Some(b'N' | b'n' | b'\\' | b'#' | b'('));
-    may_be.then(|| NULL_MARKERS.iter().position(|marker| marker.as_bytes() == cell))?
-}
 
 /// The cells of a run of rows that are neither empty nor a null marker, trimmed, with their lines.
 pub(super) struct Values<'a> {

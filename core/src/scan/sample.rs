@@ -1,12 +1,9 @@
 //! The first rows of a file, as one dialect reads them.
 
-use std::sync::LazyLock;
-
-use crate::convert::{Converter, Problem, Ruler, Spelling, Typing, Way};
 use crate::engine::line_after;
-use crate::parse::{Dialect, Flaw, MAX_ROW_BYTES, Parsed, PlainParser};
+use crate::parse::{Dialect, Flaw, Parsed, PlainParser};
 use crate::source::Text;
-use crate::spec::{Column, ColumnType, FileSpec, Format};
+use crate::spec::{FileSpec, Format, MAX_ROW_BYTES};
 use crate::{Error, Result};
 
 const SAMPLE_BYTES: usize = 512 << 10;
@@ -59,6 +56,11 @@ impl Row {
     pub fn extent(&self) -> usize {
         self.filled().next_back().map_or(0, |(last, _)| last + 1)
     }
+
+    /// Whether a space follows every delimiter.
+    pub fn is_spaced(&self) -> bool {
+        self.extent() > 1 && self.cells[1..self.extent()].iter().all(|cell| cell.starts_with(' '))
+    }
 }
 
 /// `file.delimiter` is the one to try.
@@ -85,38 +87,4 @@ pub(super) fn split_rows(text: &[u8], file: &FileSpec) -> Vec<Row> {
         (start, line) = (next, next_line);
     }
     rows
-}
-
-pub(super) fn converter(kind: ColumnType, format: Option<&str>) -> Converter {
-    let column = Column { kind, format: format.map(str::to_owned), ..Column::default() };
-    Converter::new(&column, &FileSpec::default(), false, Typing::None).expect("the column has no zone and no default")
-}
-
-pub(super) fn is_number(cell: &str) -> bool {
-    static RULERS: LazyLock<[Ruler; 2]> = LazyLock::new(|| [Way::American, Way::European].map(Ruler::new));
-    let digits = cell.trim_end_matches('%').as_bytes();
-    RULERS.iter().any(|ruler| ruler.measure(digits).is_some())
-}
-
-/// Whether a cell is written as a date or a time, though perhaps not as one that can be read.
-pub(super) fn is_moment(cell: &str) -> bool {
-    static READERS: LazyLock<[Converter; 2]> =
-        LazyLock::new(|| [ColumnType::Timestamp, ColumnType::Time].map(|kind| converter(kind, None)));
-    let reads = |reader: &Converter| {
-        let problems = reader.convert([Some(cell)], Spelling::default()).problems;
-        !matches!(problems[..], [(_, Problem::Unreadable | Problem::NullWord)])
-    };
-    cell.len() < 64 && cell.bytes().any(|byte| byte.is_ascii_digit()) && READERS.iter().any(reads)
-}
-
-/// Whether a trimmed cell is something that a header or a title would not be.
-pub(super) fn is_value(cell: &str) -> bool {
-    is_number(cell) || is_moment(cell) || cell.eq_ignore_ascii_case("true") || cell.eq_ignore_ascii_case("false")
-}
-
-/// The most usual item; of several, the greatest.
-pub(super) fn commonest(items: impl Iterator<Item = usize>) -> Option<usize> {
-    let mut items: Vec<_> = items.collect();
-    items.sort_unstable();
-    items.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).map(|run| run[0])
 }

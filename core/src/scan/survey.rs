@@ -50,8 +50,7 @@ impl Surveyor {
             (content, Some(format)) => {
                 let sheet =
                     render_sheet(name, format, self.stated.sheet.as_ref(), content, &Digest::new(false), control)?;
-                let text =
-                    sheet.text.try_clone().map_err(|error| Error::source(format!("cannot read {name}: {error}")))?;
+                let text = sheet.text.try_clone().map_err(|error| Error::unreadable(name, error))?;
                 (Content::File(text), None, Some((format, sheet)))
             }
         };

@@ -56,7 +56,7 @@ impl Content {
                 read_first(&mut rest).map(|_| Self::Stream(Box::new(Cursor::new(first.clone()).chain(rest))))
             }
         };
-        Ok((first, whole.map_err(|error| Error::source(format!("cannot read {name}: {error}")))?))
+        Ok((first, whole.map_err(|error| Error::unreadable(name, error))?))
     }
 
     pub fn into_reader(self) -> Result<Box<dyn Read + Send>> {

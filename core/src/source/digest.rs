@@ -63,7 +63,7 @@ pub(crate) fn hash(content: Content, control: &Control) -> Result<String> {
     let digest = Digest::new(true);
     let mut reader = digest.of(content.into_reader()?);
     let mut buffer = vec![0; 256 << 10];
-    while reader.read(&mut buffer).map_err(|error| Error::source(format!("cannot read the input: {error}")))? > 0 {
+    while reader.read(&mut buffer).map_err(|error| Error::unreadable("the input", error))? > 0 {
         control.proceed()?;
     }
     Ok(digest.hash().unwrap_or_default())

@@ -24,7 +24,7 @@ impl LocalFile {
     }
 
     pub fn open(&self) -> Result<File> {
-        let file = File::open(&self.path).map_err(|error| unreadable(&self.path, &error))?;
+        let file = File::open(&self.path).map_err(|error| Error::unreadable(self.path.display(), error))?;
         self.confirm(file.metadata())?;
         Ok(file)
     }
@@ -79,7 +79,7 @@ impl LocalFile {
     }
 
     fn confirm(&self, now: io::Result<Metadata>) -> Result<()> {
-        let now = now.map_err(|error| unreadable(&self.path, &error))?;
+        let now = now.map_err(|error| Error::unreadable(self.path.display(), error))?;
         if Stamp::from(&now) == self.stamp { Ok(()) } else { Err(changed(self.path.display())) }
     }
 }
@@ -126,16 +126,12 @@ pub(super) fn matching(path: &Path) -> Result<Vec<LocalFile>> {
     })?;
     let mut files = Vec::new();
     for entry in found {
-        let entry = entry.map_err(|error| unreadable(error.path(), error.error()))?;
+        let entry = entry.map_err(|error| Error::unreadable(error.path().display(), error.error()))?;
         match fs::metadata(&entry) {
             Ok(metadata) if metadata.is_file() => files.push(LocalFile::new(entry, &metadata)),
-            Err(error) if error.kind() != ErrorKind::NotFound => return Err(unreadable(&entry, &error)),
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(Error::unreadable(entry.display(), error)),
             _ => {}
         }
     }
     Ok(files)
-}
-
-pub(super) fn unreadable(path: &Path, error: &io::Error) -> Error {
-    Error::source(format!("cannot read {}: {error}", path.display()))
 }

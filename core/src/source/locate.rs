@@ -45,7 +45,7 @@ pub(crate) fn waiting(path: &str, spec: &Spec) -> Result<Vec<Input>> {
             return Ok(Vec::new());
         }
         if !first.contains(WILDCARD_MARKS) {
-            return Err(Error::source(format!("cannot read {path}: there is no folder {first}")));
+            return Err(Error::unreadable(path, format!("there is no folder {first}")));
         }
     }
     Ok(match find(path.into())? {
@@ -100,7 +100,7 @@ fn find(path: PathBuf) -> Result<Found> {
         }
         Ok(metadata) if !metadata.is_dir() => Ok(Found::File(Input::stream(name, move || open_pipe(&path)))),
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied || !name.contains(WILDCARD_MARKS) => {
-            Err(local::unreadable(&path, &error))
+            Err(Error::unreadable(path.display(), error))
         }
         _ => {
             Ok(Found::Matches { files: local::matching(&path)?.into_iter().map(Input::local).collect(), pattern: name })
@@ -113,7 +113,7 @@ fn is_descriptor(path: &Path) -> bool {
 }
 
 fn open_pipe(path: &Path) -> Result<Content> {
-    Ok(Content::Stream(Box::new(File::open(path).map_err(|error| local::unreadable(path, &error))?)))
+    Ok(Content::Stream(Box::new(File::open(path).map_err(|error| Error::unreadable(path.display(), error))?)))
 }
 
 /// Checks a file that the caller named outright.

@@ -27,7 +27,7 @@ pub(crate) use digest::{Digest, hash};
 pub(crate) use input::Input;
 pub(crate) use local::split_glob;
 pub(crate) use locate::{is_url, locate, ping, waiting};
-pub(crate) use names::{archived, companion};
+pub(crate) use names::{archived, companion, last_part, split_extensions};
 #[cfg(feature = "remote")]
 pub(crate) use remote::post_json;
 pub(crate) use sheet::{RenderedSheet, push_quoted, render_sheet, workbook_format};

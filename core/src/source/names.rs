@@ -24,7 +24,7 @@ pub(crate) fn companion(rejects: &Path) -> PathBuf {
     path.into()
 }
 
-pub(super) fn last_part(path: &str) -> &str {
+pub(crate) fn last_part(path: &str) -> &str {
     path.rsplit(std::path::is_separator).next().unwrap_or(path)
 }
 
@@ -43,11 +43,16 @@ pub(super) fn is_temporary(name: &str) -> bool {
     name.starts_with(['.', '~']) || TEMPORARY_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
 }
 
-/// The names to try in an archive: `payments_2025-01-15T14-30-00.txt`, then the same with `_2`, `_3` and so on.
-pub(crate) fn archived(name: &str, at: Timestamp) -> impl Iterator<Item = String> {
+/// `rows.csv.gz` is `rows` and `.csv.gz`.
+pub(crate) fn split_extensions(name: &str) -> (&str, &str) {
     let lowercase = name.to_ascii_lowercase();
     let plain = COMPRESSED_SUFFIXES.iter().find_map(|suffix| lowercase.strip_suffix(suffix)).unwrap_or(&lowercase);
-    let (stem, extension) = name.split_at(plain.rfind('.').filter(|&dot| dot > 0).unwrap_or(plain.len()));
+    name.split_at(plain.rfind('.').filter(|&dot| dot > 0).unwrap_or(plain.len()))
+}
+
+/// The names to try in an archive: `payments_2025-01-15T14-30-00.txt`, then the same with `_2`, `_3` and so on.
+pub(crate) fn archived(name: &str, at: Timestamp) -> impl Iterator<Item = String> {
+    let (stem, extension) = split_extensions(name);
     let time = at.strftime("%Y-%m-%dT%H-%M-%S").to_string();
     (1..=10_000).map(move |attempt| match attempt {
         1 => format!("{stem}_{time}{extension}"),

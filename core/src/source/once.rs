@@ -14,7 +14,7 @@ use super::Content;
 use crate::{Control, Error, Result};
 
 /// Bytes copied between two looks at whether the call was cancelled.
-const COPY_STEP: u64 = 1 << 20;
+pub(super) const COPY_STEP: u64 = 1 << 20;
 
 /// A stream. Clones share it.
 #[derive(Clone)]

@@ -4,11 +4,8 @@ use std::collections::HashSet;
 
 use regex::Regex;
 
-use super::{Column, ColumnType, FileSpec, Format, MAX_COLUMNS, Sheet, Spec};
+use super::{Column, ColumnType, FileSpec, Format, MAX_COLUMNS, MAX_ROW_BYTES, Sheet, Spec};
 use crate::Result;
-
-/// A fixed-width row is no longer than any other may be.
-const MAX_POSITION: usize = 64 << 20;
 
 /// A key within its section, and what is wrong with it.
 type Checked = Result<(), (&'static str, String)>;
@@ -121,7 +118,7 @@ fn check_position(column: &Column, is_fixed_width: bool) -> Checked {
             refuse(!is_fixed_width, "start", "needs format = \"fixed_width\" under [file]")?;
             refuse(start == 0, "start", "positions count from 1")?;
             refuse(end < start, "end", "is before `start`")?;
-            refuse(end > MAX_POSITION, "end", "is past 64 MiB, the limit for a row")
+            refuse(end > MAX_ROW_BYTES, "end", "is past 64 MiB, the limit for a row")
         }
         (Some(_), None) => refuse(true, "start", "needs `end` too"),
         (None, Some(_)) => refuse(true, "end", "needs `start` too"),

@@ -1,4 +1,4 @@
-//! What the user declares about a file and its table.
+//! What the user declares about a file and its table, and what one call changes of that.
 
 mod check;
 mod column;
@@ -7,6 +7,7 @@ mod deserializer;
 mod document;
 mod file;
 mod model;
+mod options;
 mod parse;
 mod resolve;
 mod suggest;
@@ -18,11 +19,11 @@ mod tests;
 pub(crate) use column::ValuePart;
 pub use column::{Column, Literal, OnInvalid};
 pub use column_type::ColumnType;
-pub(crate) use document::Document;
-#[cfg(feature = "cli")]
-pub(crate) use document::may_hold_password;
+pub(crate) use document::{Document, may_hold_password};
 pub use file::{Encoding, ExtraColumns, FileSpec, Format, MissingColumns, Sheet, ShortRows};
+pub(crate) use model::MAX_ROW_BYTES;
 pub use model::{MAX_COLUMNS, Mode, Spec};
+pub use options::Options;
 pub(crate) use resolve::{anchor_input, anchor_target};
-pub(crate) use suggest::nearest;
+pub(crate) use suggest::did_you_mean;
 pub(crate) use variables::Variables;

@@ -16,6 +16,8 @@ use crate::Error;
 
 /// The most columns that a spec or a row may have.
 pub const MAX_COLUMNS: usize = 16_384;
+/// The longest row.
+pub(crate) const MAX_ROW_BYTES: usize = 64 << 20;
 
 /// How a file is read, checked and loaded.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]

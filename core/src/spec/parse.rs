@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{Document, Spec};
-use crate::{Error, Options, Result};
+use crate::{Error, Result};
 
 /// What errors call a spec that has no name.
 const UNNAMED: &str = "spec";
@@ -103,12 +103,5 @@ impl Spec {
             Some(document) => document.error_at(key, message),
             None => Error::spec(format!("{key}: {message}")),
         }
-    }
-}
-
-impl Options {
-    /// Takes the options as keys and values, with the same errors as a spec gives.
-    pub fn from_value(value: Value) -> Result<Self> {
-        Document::from_value("options", value)?.parse()
     }
 }

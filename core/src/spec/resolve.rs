@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::suggest::nearest;
+use super::suggest::did_you_mean;
 use super::variables::Variables;
-use super::{Literal, Spec, ValuePart};
-use crate::{Error, Options, Result};
+use super::{Literal, Options, Spec, ValuePart};
+use crate::{Error, Result};
 
 impl Spec {
     /// Applies the options and variables, anchors relative paths, and checks the result.
@@ -96,8 +96,8 @@ impl Spec {
             .or_else(|| names().find(|known| loose(known) == loose(name)))
             .or_else(|| Some(&by_source()?.name));
         found.map(str::to_owned).ok_or_else(|| {
-            let hint = nearest(name, names()).map(|nearest| format!("; did you mean `{nearest}`?"));
-            self.error_at("key", &format!("no column is named `{name}`{}", hint.unwrap_or_default()))
+            let hint = did_you_mean(name, names()).unwrap_or_default();
+            self.error_at("key", &format!("no column is named `{name}`{hint}"))
         })
     }
 }

@@ -8,6 +8,7 @@ use indicatif::HumanCount;
 use super::{Store, time};
 use crate::cli::output::Output;
 use crate::cli::table::Table;
+use crate::source::last_part;
 use crate::{HistoryQuery, Level, PastLoad, Result, history};
 
 /// Without `--limit`, the table shows this many loads. The totals count them all.
@@ -69,7 +70,7 @@ fn listing(loads: &[PastLoad]) -> Table {
     let headings = ["started", "table", "file", "status", "rows", "invalid", "seconds", "note"];
     let mut table = Table::new(headings).right_aligned([4, 5, 6]);
     for load in loads {
-        let first = load.files.first().and_then(|file| file.rsplit(std::path::is_separator).next()).unwrap_or_default();
+        let first = load.files.first().map_or("", |file| last_part(file));
         let others = if load.files.len() > 1 { format!(" +{}", load.files.len() - 1) } else { String::new() };
         let note = match &*load.status {
             "failed" => load.message.clone(),

@@ -27,7 +27,7 @@ pub(in crate::source) struct RemoteFile {
 pub(in crate::source) fn find(url: &str) -> Result<Found> {
     let server = Arc::new(Server::new(Address::parse(url)?));
     let name = server.address.name(&server.address.path);
-    look_up(&server, &name).map_err(|fault| Error::source(format!("cannot read {name}: {fault}")))
+    look_up(&server, &name).map_err(|fault| Error::unreadable(&name, fault))
 }
 
 fn look_up(server: &Arc<Server>, name: &str) -> Result<Found, Fault> {
@@ -89,7 +89,7 @@ impl RemoteFile {
 
     pub fn open(&self) -> Result<Box<dyn Read + Send>> {
         let download = download::start(self.clone());
-        Ok(Box::new(download.map_err(|error| Error::source(format!("cannot read {}: {error}", self.name())))?))
+        Ok(Box::new(download.map_err(|error| Error::unreadable(self.name(), error))?))
     }
 
     /// Fails unless the file is still the one that was found.

@@ -7,8 +7,7 @@ use calamine::DataRef;
 
 use super::cell::push_cell;
 use super::limits::{MAX_CELLS, MAX_ROWS, check_text, past_limit};
-use crate::parse::MAX_ROW_BYTES;
-use crate::spec::MAX_COLUMNS;
+use crate::spec::{MAX_COLUMNS, MAX_ROW_BYTES};
 
 const BUFFER: usize = 256 << 10;
 

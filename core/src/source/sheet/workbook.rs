@@ -10,13 +10,11 @@ use super::RenderedSheet;
 use super::cell::borrow;
 use super::grid::Grid;
 use super::limits::{MAX_INFLATED_BYTES, SharedText, check_size, past_limit};
+use crate::source::once::COPY_STEP;
 use crate::source::stamp::changed;
 use crate::source::{Content, Digest, Stamp};
 use crate::spec::{Format, Sheet};
 use crate::{Control, Error, Result};
-
-/// Bytes copied between two looks at whether the call was cancelled.
-const COPY_STEP: u64 = 1 << 20;
 
 /// The digest sees the workbook's own bytes.
 pub(crate) fn render_sheet(
@@ -48,7 +46,7 @@ struct Workbook<'a> {
 impl Workbook<'_> {
     /// A workbook is read out of order, and must hold still meanwhile.
     fn copy(&self, content: Content, digest: &Digest) -> Result<File> {
-        let unreadable = |error| Error::source(format!("cannot read {}: {error}", self.name));
+        let unreadable = |error| Error::unreadable(self.name, error);
         let original = if let Content::File(file) = &content { file.try_clone().ok() } else { None };
         let stamp = || Some(Stamp::from(&original.as_ref()?.metadata().ok()?));
         let before = stamp();

@@ -5,11 +5,13 @@ use std::fmt::Write;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::cell::NULL_MARKERS;
 use super::layout::Layout;
-use super::profile::{NULL_MARKERS, Profile};
+use super::profile::Profile;
 use super::verdict::{Conventions, Verdict};
 use crate::Spec;
 use crate::convert::Way;
+use crate::printable::is_unprintable;
 
 /// The bits of `NULL` and `\N`, which databases write in text columns too.
 const EXPORT_MARKERS: u16 = 0b11;
@@ -92,6 +94,5 @@ fn keys(section: &impl Serialize) -> String {
 }
 
 fn escape_controls(text: &str) -> String {
-    let is_hidden = |c: char| c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    text.chars().map(|c| if is_hidden(c) { format!("\\u{:04X}", u32::from(c)) } else { c.into() }).collect()
+    text.chars().map(|c| if is_unprintable(c) { format!("\\u{:04X}", u32::from(c)) } else { c.into() }).collect()
 }

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Deserialize;
+use serde_json::Value;
 
-use crate::Mode;
+use super::{Document, Mode};
+use crate::Result;
 
 /// Settings for one call. Each one that is set wins over the spec's.
 #[derive(Clone, Default, Deserialize)]
@@ -33,4 +35,11 @@ pub struct Options {
     pub mended: bool,
     /// Threads that parse and encode; by default, one a core.
     pub threads: Option<usize>,
+}
+
+impl Options {
+    /// Takes the options as keys and values, with the same errors as a spec gives.
+    pub fn from_value(value: Value) -> Result<Self> {
+        Document::from_value("options", value)?.parse()
+    }
 }
