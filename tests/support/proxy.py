@@ -54,6 +54,8 @@ class Proxy:
                         server.sendall(chunk)
                     break
                 server.sendall(chunk)
+        # Also after a reset, or the server would keep the client's locks.
+        with contextlib.suppress(OSError):
             server.shutdown(socket.SHUT_WR)
 
     def _pass_answers(self, server, client):
