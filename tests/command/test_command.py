@@ -3,6 +3,7 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 
 import jsonschema
 import pytest
@@ -121,7 +122,7 @@ def test_count_counts_records(fastload):
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("command", [[BIN], ["python", "-m", "fastload"], ["node", ROOT / "node" / "bin.js"]])
+@pytest.mark.parametrize("command", [[BIN], [sys.executable, "-m", "fastload"], ["node", ROOT / "node" / "bin.js"]])
 def test_a_signal_rolls_back(tmp_path, command, sent):
     spec, _ = orders.write(tmp_path, 0, mode="refill", audit=False, batch_rows=100)
     target = orders.create_table(tmp_path)
