@@ -59,6 +59,11 @@ pub(crate) trait Database: Send {
     /// Runs one statement and gives its rows. Parameters are as for `execute`.
     fn query(&mut self, sql: &str, params: &[Value]) -> Result<Vec<Row>>;
 
+    /// The texts in the first column of a query.
+    fn texts(&mut self, sql: &str, params: &[Value]) -> Result<Vec<String>> {
+        Ok(self.query(sql, params)?.iter().filter_map(|row| row[0].text().map(str::to_owned)).collect())
+    }
+
     /// Starts a transaction that will write.
     fn begin(&mut self) -> Result<()>;
 

@@ -16,9 +16,12 @@ mod postgres;
 mod sqlite;
 mod table;
 mod target;
+mod unquote;
 mod value;
 #[cfg(any(feature = "postgres", feature = "mysql"))]
 mod wire;
+
+use std::time::{Duration, Instant};
 
 pub(crate) use database::{Bulk, Database, NextBatch, Swap, lock_wait, transaction};
 pub(crate) use dialect::Dialect;
@@ -51,12 +54,12 @@ pub(crate) fn connect(target: &Target, control: &Control) -> Result<Box<dyn Data
 /// Opens a connection for tidying up after a failure, which may be a cancellation. It gives up by itself.
 pub(crate) fn connect_after_failure(target: &Target, failed: &Control) -> Result<Box<dyn Database>> {
     // Whoever cancels expects a prompt end.
-    let patience = std::time::Duration::from_secs(if failed.is_cancelled() { 2 } else { 30 });
-    let control = Control::default();
-    let timer = control.clone();
-    std::thread::spawn(move || {
-        std::thread::sleep(patience);
-        timer.cancel();
+    let patience = Duration::from_secs(if failed.is_cancelled() { 2 } else { 30 });
+    let deadline = Instant::now() + patience;
+    let control = Control::watched_by(move |control| {
+        if Instant::now() >= deadline {
+            control.cancel();
+        }
     });
     connect(target, &control)
 }

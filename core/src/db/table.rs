@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::Value;
+use super::unquote::unquote;
 use crate::rules::Capacity;
 use crate::{Error, Result};
 
@@ -15,6 +17,11 @@ pub(crate) struct TableName {
 impl TableName {
     pub fn bare(name: &str) -> Self {
         Self { schema: None, name: name.to_owned() }
+    }
+
+    /// Reads a row of a catalog that starts with a schema and a name.
+    pub fn from_row(row: &[Value]) -> Self {
+        Self { schema: row[0].text().map(str::to_owned), name: row[1].text().unwrap_or_default().to_owned() }
     }
 
     /// Reads `table` or `schema.table`. A part in `""`, `[]` or backticks may hold dots.
@@ -57,18 +64,8 @@ fn quoted_part(text: &str) -> Option<(String, Option<&str>)> {
         quote @ ('"' | '`') => quote,
         _ => return None,
     };
-    let mut part = String::new();
-    let mut rest = &text[1..];
-    loop {
-        let (piece, after) = rest.split_once(close)?;
-        part.push_str(piece);
-        match after.strip_prefix(close) {
-            Some(more) => rest = more,
-            None if after.is_empty() => return Some((part, None)),
-            None => return Some((part, Some(after.strip_prefix('.')?))),
-        }
-        part.push(close);
-    }
+    let (part, after) = unquote(&text[1..], close)?;
+    Some((part, if after.is_empty() { None } else { Some(after.strip_prefix('.')?) }))
 }
 
 impl fmt::Display for TableName {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::unquote::unquote;
 use crate::{Error, Result};
 
 const VARIABLE: &str = "FASTLOAD_TARGET";
@@ -107,9 +108,9 @@ impl fmt::Display for Address {
         if let Some((scheme, rest)) = split_scheme(&self.0) {
             return write!(f, "{scheme}://{}", harmless_url(rest).as_deref().unwrap_or("…"));
         }
-        write!(f, "Server={}", plain_start(ado_value(&self.0, SERVER_KEYS).unwrap_or_default(), ":,\\()"))?;
+        write!(f, "Server={}", plain_start(&ado_value(&self.0, SERVER_KEYS).unwrap_or_default(), ":,\\()"))?;
         match ado_value(&self.0, &["database", "initial catalog"]) {
-            Some(database) => write!(f, ";Database={}", plain_start(database, "")),
+            Some(database) => write!(f, ";Database={}", plain_start(&database, "")),
             None => Ok(()),
         }
     }
@@ -141,14 +142,14 @@ fn plain_start<'a>(text: &'a str, also: &str) -> &'a str {
 const SERVER_KEYS: &[&str] = &["server", "data source", "address", "addr", "network address"];
 
 /// The value of one of `keys` in an ADO.NET string. What stands in another value's quotes is not a key.
-fn ado_value<'a>(mut text: &'a str, keys: &[&str]) -> Option<&'a str> {
+fn ado_value(mut text: &str, keys: &[&str]) -> Option<String> {
     loop {
         let (key, rest) = text.split_once('=')?;
         let rest = rest.trim_start();
         let (value, after) = match rest.chars().next()? {
-            '{' => split_at_closing(&rest[1..], '}')?,
-            quote @ ('"' | '\'') => split_at_closing(&rest[1..], quote)?,
-            _ => rest.split_once(';').unwrap_or((rest, "")),
+            '{' => unquote(&rest[1..], '}')?,
+            quote @ ('"' | '\'') => unquote(&rest[1..], quote)?,
+            _ => rest.split_once(';').map_or((rest.into(), ""), |(value, after)| (value.into(), after)),
         };
         let key = key.rsplit(';').next()?.trim();
         if keys.iter().any(|known| known.eq_ignore_ascii_case(key)) {
@@ -156,15 +157,6 @@ fn ado_value<'a>(mut text: &'a str, keys: &[&str]) -> Option<&'a str> {
         }
         text = after;
     }
-}
-
-/// Splits at the first `close` that is not doubled.
-fn split_at_closing(text: &str, close: char) -> Option<(&str, &str)> {
-    let mut end = text.find(close)?;
-    while text[end + 1..].starts_with(close) {
-        end += 2 + text[end + 2..].find(close)?;
-    }
-    Some((&text[..end], &text[end + 1..]))
 }
 
 #[cfg(test)]

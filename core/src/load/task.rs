@@ -35,7 +35,6 @@ impl Task {
             // A few mended rows join the table; they must never stand in for it.
             let spec = Arc::make_mut(&mut plan.spec);
             spec.mode = if spec.mode.is_keyed() { Mode::Merge } else { Mode::Append };
-            spec.min_rows = None;
         }
         let report = Report {
             load_id: plan.load_id.clone(),

@@ -17,9 +17,9 @@ use tiberius::time::{Date, DateTime, DateTime2, DateTimeOffset, Time};
 use tiberius::{ColumnData, FixedLenType, TypeInfo, Uuid, VarLenType};
 
 use super::session::unexpected;
-use super::types::DAY_MICROS;
 use crate::Result;
 use crate::db::Value;
+use crate::rules::plain_text::MICROS_PER_DAY;
 
 /// Days from 0001-01-01 and from 1900-01-01 to 1970-01-01.
 const DAYS_FROM_YEAR_1: i64 = 719_162;
@@ -109,7 +109,7 @@ fn time(micros: i64, scale: u8) -> Time {
 }
 
 fn datetime2(micros: i64, scale: u8) -> DateTime2 {
-    DateTime2::new(date(micros.div_euclid(DAY_MICROS)), time(micros.rem_euclid(DAY_MICROS), scale))
+    DateTime2::new(date(micros.div_euclid(MICROS_PER_DAY)), time(micros.rem_euclid(MICROS_PER_DAY), scale))
 }
 
 fn instant(micros: i64, scale: u8) -> DateTimeOffset {
@@ -118,8 +118,8 @@ fn instant(micros: i64, scale: u8) -> DateTimeOffset {
 
 /// Counts 300ths of a second, to the nearest: `.003` is one, and `.007` two.
 fn datetime(micros: i64) -> DateTime {
-    let ticks = (micros.rem_euclid(DAY_MICROS) * 3 + 5_000) / 10_000;
-    DateTime::new((micros.div_euclid(DAY_MICROS) + DAYS_FROM_1900) as i32, ticks as u32)
+    let ticks = (micros.rem_euclid(MICROS_PER_DAY) * 3 + 5_000) / 10_000;
+    DateTime::new((micros.div_euclid(MICROS_PER_DAY) + DAYS_FROM_1900) as i32, ticks as u32)
 }
 
 pub(super) fn parameter(value: &Value) -> Option<ColumnData<'_>> {
@@ -153,6 +153,6 @@ pub(super) fn value(cell: ColumnData<'_>) -> Result<Value> {
 fn timestamp(moment: DateTimeOffset) -> Result<Timestamp> {
     let (date, time) = (moment.datetime2().date(), moment.datetime2().time());
     let micros = (time.increments() * 1_000_000 / 10_u64.pow(time.scale().into())).cast_signed();
-    Timestamp::from_microsecond((i64::from(date.days()) - DAYS_FROM_YEAR_1) * DAY_MICROS + micros)
+    Timestamp::from_microsecond((i64::from(date.days()) - DAYS_FROM_YEAR_1) * MICROS_PER_DAY + micros)
         .map_err(|_| unexpected())
 }

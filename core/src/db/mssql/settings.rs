@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use crate::db::unquote::unquote;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -170,15 +171,7 @@ fn split_value(text: &str) -> Result<(String, &str)> {
             return Ok((value.trim_end().into(), rest));
         }
     };
-    let (mut value, mut rest) = (String::new(), &text[1..]);
-    while let Some((part, after)) = rest.split_once(close) {
-        value.push_str(part);
-        match after.strip_prefix(close) {
-            Some(after) => rest = after,
-            None if after.trim_start().chars().next().is_none_or(|next| next == ';') => return Ok((value, after)),
-            None => break,
-        }
-        value.push(close);
-    }
-    Err(malformed("a quoted value must end at its closing mark; double that mark inside the value"))
+    unquote(&text[1..], close)
+        .filter(|(_, rest)| rest.trim_start().chars().next().is_none_or(|next| next == ';'))
+        .ok_or_else(|| malformed("a quoted value must end at its closing mark; double that mark inside the value"))
 }

@@ -5,10 +5,9 @@ use std::ops::RangeInclusive;
 use encoding_rs::Encoding;
 
 use super::session::Server;
+use crate::rules::plain_text::MICROS_PER_DAY;
 use crate::rules::{Capacity, Charset, Length, Takes, Tick};
 use crate::spec::ColumnType;
-
-pub(super) const DAY_MICROS: i64 = 86_400_000_000;
 
 /// The most that a clustered index takes.
 const KEY_BYTES: usize = 900;
@@ -135,7 +134,7 @@ const SMALLDATETIME_DAYS: RangeInclusive<i64> = -25_567..=39_968;
 
 /// Every microsecond of these days.
 fn days(days: RangeInclusive<i64>) -> Option<RangeInclusive<i128>> {
-    Some((days.start() * DAY_MICROS).into()..=((days.end() + 1) * DAY_MICROS - 1).into())
+    Some((days.start() * MICROS_PER_DAY).into()..=((days.end() + 1) * MICROS_PER_DAY - 1).into())
 }
 
 fn capacity_of(kind: ColumnType, server: Server) -> Capacity {

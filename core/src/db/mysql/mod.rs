@@ -99,10 +99,6 @@ impl MySql {
     fn finish(&mut self, sql: &str) -> Result<()> {
         self.runtime.finish(self.conn.as_mut().expect("open until dropped").query_drop(sql)).map_err(failure)
     }
-
-    fn texts(&mut self, query: &str, params: &[Value]) -> Result<Vec<String>> {
-        Ok(self.query(query, params)?.iter().filter_map(|row| row[0].text().map(str::to_owned)).collect())
-    }
 }
 
 /// The server logs a warning for each connection that ends without a goodbye.
@@ -165,12 +161,7 @@ impl Database for MySql {
         };
         let asked = TableName { schema: Some(schema), name: table.name.clone() };
         let found = self.query(FIND_TABLE, &parts(&asked))?.pop();
-        Ok(match found.as_deref() {
-            Some([Value::Text(schema), Value::Text(name), ..]) => {
-                TableName { schema: Some(schema.clone()), name: name.clone() }
-            }
-            _ => asked,
-        })
+        Ok(found.map_or(asked, |row| TableName::from_row(&row)))
     }
 
     fn describe(&mut self, table: &TableName) -> Result<Option<Table>> {

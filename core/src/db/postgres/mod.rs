@@ -55,10 +55,6 @@ impl Postgres {
         let statements = self.texts(query, params)?;
         self.run(&statements.join(";"))
     }
-
-    fn texts(&mut self, query: &str, params: &[Value]) -> Result<Vec<String>> {
-        Ok(self.query(query, params)?.iter().filter_map(|row| row[0].text().map(str::to_owned)).collect())
-    }
 }
 
 impl Database for Postgres {
@@ -117,8 +113,7 @@ impl Database for Postgres {
     fn resolve(&mut self, table: &TableName) -> Result<TableName> {
         table.schema.iter().chain([&table.name]).try_for_each(|name| check_name(name))?;
         let rows = self.query(catalog::RESOLVE, &[table.schema.clone().into(), table.name.as_str().into()])?;
-        let [schema, name] = [0, 1].map(|part| rows[0][part].text().map(str::to_owned));
-        Ok(TableName { schema, name: name.unwrap_or_default() })
+        Ok(TableName::from_row(&rows[0]))
     }
 
     fn describe(&mut self, table: &TableName) -> Result<Option<Table>> {

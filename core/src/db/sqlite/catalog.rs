@@ -12,8 +12,7 @@ const REFERRERS: &str = "SELECT DISTINCT t.name FROM sqlite_schema t, pragma_for
 
 impl Sqlite {
     pub(super) fn names(&mut self, sql: &str, param: &str) -> Result<Vec<String>> {
-        let rows = self.query(sql, &[param.into()])?;
-        Ok(rows.iter().filter_map(|row| row[0].text().map(str::to_owned)).collect())
+        self.texts(sql, &[param.into()])
     }
 
     pub(super) fn read_table(&mut self, table: &TableName) -> Result<Option<Table>> {

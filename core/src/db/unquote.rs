@@ -1,0 +1,13 @@
+//! Quoted parts of table names and connection strings.
+
+/// Reads what follows an opening mark, up to the first `close` that is not doubled. Gives it, and the rest after that.
+pub(super) fn unquote(mut text: &str, close: char) -> Option<(String, &str)> {
+    let mut inside = String::new();
+    loop {
+        let (piece, after) = text.split_once(close)?;
+        inside.push_str(piece);
+        let Some(more) = after.strip_prefix(close) else { return Some((inside, after)) };
+        inside.push(close);
+        text = more;
+    }
+}
