@@ -28,7 +28,7 @@ def test_an_existing_table_gets_the_modes_rows(db, ledger, mode):
 def test_create_refuses_a_table_with_rows(ledger):
     ledger.create()
     done = ledger.load(new_rows("append", 3))
-    assert done.code and "append" in done.report["message"]
+    assert done.code == 2 and "append" in done.report["message"]
     assert ledger.rows() == OLD
 
 
@@ -110,6 +110,24 @@ def test_no_mode_reaches_into_another_table(db, ledger, mode, action):
     done = ledger.load(new_rows(mode, 3), mode=mode)
     assert done.code and "child" in done.report["message"]
     assert (ledger.rows(), db.query("SELECT id FROM child")) == (OLD, [(1,)])
+
+
+@pytest.mark.on(*SERVERS)
+def test_a_table_of_the_same_name_in_another_schema_is_another_table(db, ledger):
+    other = f"other_{db.name}"
+    db.execute(f"CREATE SCHEMA {other}", f"CREATE TABLE {other}.ledger ({DEFINITION})")
+    db.execute(f"INSERT INTO {other}.ledger VALUES {OLD[0]}")
+    ledger.create(OLD[:1], f"{DEFINITION}, FOREIGN KEY (id) REFERENCES {other}.ledger (id) ON DELETE CASCADE")
+    done = ledger.load(new_rows("refill", 3), mode="refill", table=f"{other}.ledger")
+    assert (done.code, ledger.rows()) == (2, OLD[:1])
+
+
+@pytest.mark.parametrize("mode", ["replace", "append"])
+def test_a_view_is_not_loaded(db, ledger, mode):
+    ledger.create()
+    db.execute("CREATE VIEW front AS SELECT * FROM ledger")
+    done = ledger.load(new_rows("append", 3), table="front", mode=mode)
+    assert done.code == 2 and "not a table" in done.report["message"]
 
 
 def test_foreign_keys_are_checked(db, ledger):

@@ -52,3 +52,19 @@ def test_the_table_that_a_killed_swap_retired_is_removed(db, ledger):
 def test_a_unix_socket(db, ledger):
     ledger.loaded(OLD, to=f"{db.url}?socket={db.server.folder}/socket")
     assert ledger.rows() == OLD
+
+
+def test_the_servers_time_zone_fills_defaults_and_moves_no_instant(db, ledger):
+    db.execute("CREATE TABLE ledger (id int, added datetime DEFAULT NOW(), instant timestamp NULL)")
+    db.execute("SET GLOBAL time_zone = '+05:00'", "SET time_zone = '+05:00'")
+    try:
+        ledger.loaded([(1,)], columns=columns(id="int"), mode="append")
+        ledger.loaded([(1, "1970-01-02T00:00:00Z")], columns=columns(id="int", instant="timestamptz"), mode="merge")
+    finally:
+        db.execute("SET GLOBAL time_zone = SYSTEM")
+    assert db.query("SELECT TIMESTAMPDIFF(HOUR, added, NOW()), UNIX_TIMESTAMP(instant) FROM ledger") == [(0, 86_400)]
+
+
+def test_a_type_that_does_not_fit_is_told_which_does(db, ledger):
+    db.execute("CREATE TABLE ledger (at timestamp NULL)")
+    assert "`timestamptz`" in ledger.load([("2024-01-31",)], columns=columns(at="timestamp")).report["message"]

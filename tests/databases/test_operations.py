@@ -75,6 +75,23 @@ def test_a_load_goes_on_without_the_right_to_keep_records(db, ledger):
     assert ledger.rows() == OLD + new
 
 
+@pytest.mark.on("postgresql", "mariadb")
+def test_an_append_needs_only_the_right_to_insert(db, ledger):
+    ledger.create()
+    new = new_rows("append", 3)
+    ledger.loaded(new, mode="append", to=db.add_user("INSERT", "ledger"))
+    assert ledger.rows() == OLD + new
+
+
+def test_a_file_that_did_not_come_is_recorded(db, ledger):
+    ledger.loaded(OLD)
+    done = ledger.run("load", "ledger.json", "late.csv")
+    assert (done.code, done.report["table"]) == (3, "ledger")
+    (last, _) = ledger.run("history").report
+    assert (last["load_id"], last["status"], last["files"]) == (done.report["load_id"], "failed", [])
+    assert "late.csv" in last["message"]
+
+
 @pytest.mark.parametrize("mode", ["replace", "refill", "merge"])
 @pytest.mark.parametrize("last_cents", [1, "bad", -1])
 def test_a_job_loads_all_its_tables_or_none(db, ledger, mode, last_cents):

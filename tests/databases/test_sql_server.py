@@ -135,17 +135,3 @@ def test_large_values_on_several_connections_do_not_deadlock(db, ledger):
     done = ledger.run(*ledger.write(rows, columns=columns(id="int", note="text"), batch_rows=500), "--threads", "4")
     assert done.code == 0, done.out
     assert db.query("SELECT id, LEN(note) FROM ledger ORDER BY id") == [(number, len(note)) for number, note in rows]
-
-
-@pytest.mark.parametrize("hook", [{"pre_sql": ["ROLLBACK"]}, {"post_sql": ["COMMIT"]}], ids=str)
-def test_a_hook_that_ends_the_transaction_stops_the_load(ledger, hook):
-    ledger.create()
-    done = ledger.load(new_rows("refill", 3), mode="refill", **hook)
-    assert done.code == 3 and "transaction" in done.report["message"]
-    assert ledger.rows() == OLD
-
-
-def test_a_view_is_not_loaded(db, ledger):
-    ledger.create()
-    db.execute("CREATE VIEW front AS SELECT * FROM ledger")
-    assert "not a table" in ledger.load(OLD, table="front", mode="replace").report["message"]

@@ -148,3 +148,12 @@ def test_postgresql_types(db, ledger, declared, kind, good, bad, stored):
 def test_mariadb_types(db, ledger, declared, kind, good, bad, stored):
     db.execute("SET time_zone = '+00:00'")
     assert_fit(db, ledger, declared, kind, good, bad, stored)
+
+
+@pytest.mark.parametrize(("count", "length"), [(45, 50), (70, 255), (20, 1000), (500, 3)])
+def test_a_wide_table_is_created_and_takes_full_rows(db, ledger, count, length):
+    row = (1, *["é" * length] * count)
+    wide = columns(id="int", **{f"c{index}": f"varchar({length})" for index in range(count)})
+    for mode in ("create", "merge"):
+        ledger.loaded([row], columns=wide, mode=mode, key=["id"])
+    assert db.query("SELECT * FROM ledger") == [row]

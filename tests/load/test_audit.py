@@ -93,3 +93,10 @@ def test_a_table_forgets_its_files_when_its_rows_go(work, mode):
     work.loaded(work.write("new.csv", "id,name\n3,Cy\n"), "--mode", mode)
     assert work.loaded("new.csv")["status"] == "skipped"
     assert (work.loaded("in.csv")["status"], work.ids()) == ("loaded", [1, 2, 3])
+
+
+def test_no_file_is_skipped_once_pre_sql_has_emptied_the_table(work):
+    work.loaded("in.csv")
+    work.spec(mode="append", pre_sql=["DELETE FROM people"])
+    work.write("new.csv", "id,name\n3,Cy\n")
+    assert (work.loaded("*.csv")["warnings"], work.ids()) == ([], [1, 2, 3])

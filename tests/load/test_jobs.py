@@ -74,3 +74,18 @@ def test_an_unknown_key_is_refused(work, run):
     work.write("jobs/night.toml", JOB.replace("mode", "mood"))
     outcome = run()
     assert outcome.code == 2 and "mood" in outcome.out
+
+
+def test_a_step_may_name_a_stored_spec(work, run, fastload):
+    assert fastload("spec", "add", "Visits", "visits.json", "--to", work.db).code == 0
+    work.write("jobs/night.toml", JOB.replace('"../visits.json"', '"Visit"\ntable = "visits"'))
+    assert "did you mean `Visits`" in run().report["message"]
+    work.write("jobs/night.toml", JOB.replace("../visits.json", "Visits"))
+    assert (run().code, work.ids("visits")) == (0, [10])
+
+
+def test_a_missing_file_fails_every_load_of_the_job(work, run):
+    (work.folder / "visits.csv").unlink()
+    outcome = run()
+    assert (outcome.code, outcome.report["table"], work.ids()) == (3, "visits", [1])
+    assert [row["status"] for row in work.audit()] == ["failed", "failed"]

@@ -64,6 +64,26 @@ def test_a_load_stopped_before_its_archive_is_only_archived(work, mode):
     assert work.ids() == [1, 2, 3]
 
 
+@pytest.mark.parametrize("mode", ["replace", "refill", "sync"])
+def test_a_file_that_was_not_archived_stays_part_of_the_next_whole(work, mode):
+    work.spec(mode=mode, key=["id"], archive_dir="archive")
+    work.write("archive", "a file, where the folder should be")
+    work.write("a.csv", ROWS)
+    for last in (3, 4):
+        work.write("b.csv", f"id,name\n{last},Cy\n")
+        work.loaded("*.csv")
+        assert work.ids() == [1, 2, last]
+
+
+@pytest.mark.parametrize("mode", ["merge", "sync"])
+def test_a_file_that_was_not_archived_is_loaded_again_after_another(work, mode):
+    work.spec(mode=mode, key=["id"], archive_dir="archive")
+    work.write("archive", "a file, where the folder should be")
+    for name in ("Ann", "Amy", "Ann"):
+        work.loaded(work.write("in.csv", f"id,name\n1,{name}\n"))
+        assert work.query("SELECT name FROM people") == [(name,)]
+
+
 def test_a_file_that_comes_again_after_its_archive_is_loaded_again(work):
     work.spec(mode="refill", archive_dir="archive")
     work.loaded(work.write("in.csv", ROWS))

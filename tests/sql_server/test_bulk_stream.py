@@ -119,6 +119,13 @@ def test_a_new_table_is_filled_over_several_connections_and_gets_its_key_last(lo
     assert order == ["INSERT BULK", "INSERT BULK", "ALTER TABLE"]
 
 
+def test_connections_that_share_a_heap_do_not_wait_for_each_others_bulk_locks(load, listener):
+    load(listener.url(), {"id": "bigint"}, [(number,) for number in range(9)], "--threads", "2", batch_rows=1)
+    steps = [sql for sql, _ in listener.statements if sql.startswith(("SET TRANSACTION", "SELECT TOP 0"))]
+    assert "READ UNCOMMITTED" in steps[0] and "READ COMMITTED" in steps[-1]
+    assert sum("READ UNCOMMITTED" in sql for sql in steps) == 2
+
+
 def test_a_refusal_commits_nothing_and_keeps_the_servers_words_out_of_the_message(load, listener):
     listener.create_table("t", "id int NOT NULL")
     listener.refusals["INSERT BULK"] = (2627, "The duplicate key value is (4711).")

@@ -111,3 +111,9 @@ def test_the_password_is_never_shown(load, listener, target, code):
     result = load(target.format(port=listener.port), {"id": "int"}, [[1]], audit=True)
     assert result.code == code, result.report
     assert "hunter2" not in result.out + result.err + repr(listener.statements)
+
+
+def test_a_refused_login_is_tried_once(load, listener):
+    url, listener.password = listener.url(), "changed"
+    assert load(url, {"id": "int"}, [[1]], audit=True).code == 3
+    assert len(listener.logins) == 1

@@ -72,3 +72,20 @@ def test_a_type_that_cannot_convert_is_refused_by_name(work):
     outcome = work.load("in.csv")
     assert outcome.code == 2
     assert all(word in outcome.report["message"] for word in ('"name"', "text", "REAL"))
+
+
+def test_a_null_never_becomes_the_next_rowid(work):
+    work.execute("CREATE TABLE people (id INTEGER, v INTEGER PRIMARY KEY)")
+    assert load_values(work, "int", ["7", ""]) == ([7], [""])
+
+
+@pytest.mark.parametrize("resolution", ["IGNORE", "REPLACE"])
+@pytest.mark.parametrize(("mode", "row"), [("append", "3,Ann"), ("merge", "3,Ann"), ("merge", "2,Ann")])
+def test_a_conflict_clause_drops_no_row(work, resolution, mode, row):
+    work.execute(
+        f"CREATE TABLE people (id INTEGER, name TEXT UNIQUE ON CONFLICT {resolution});"
+        "INSERT INTO people VALUES (1, 'Ann'), (2, 'Bo')"
+    )
+    work.spec(mode=mode, key=["id"])
+    assert work.load(work.write("in.csv", f"id,name\n{row}\n")).code == 3
+    assert work.query("SELECT * FROM people ORDER BY id") == [(1, "Ann"), (2, "Bo")]

@@ -43,6 +43,8 @@ pub(crate) struct Past {
     pub hash: Option<String>,
     pub bytes: u64,
     pub mode: Option<Mode>,
+    /// The table has taken no load since.
+    pub is_latest: bool,
     /// The load was to archive the file, and never got that far.
     pub awaits_archive: bool,
 }
@@ -109,8 +111,9 @@ pub(crate) fn has_load(db: &mut dyn Database, load_id: &str) -> Result<bool> {
 /// The files of this name that a table has taken since it was last empty, replaced or refilled, newest first.
 pub(crate) fn taken(db: &mut dyn Database, table: &TableName, file_name: &str) -> Result<Vec<Past>> {
     let since = last_load(db, table, "new_table = ?", Value::Int(1))?;
+    let latest = last_load(db, table, "status = ?", "loaded".into())?;
     let sql = "SELECT file_name, load_id, file_number, content_hash, bytes, mode, \
-        CASE WHEN to_archive = 1 AND archived_to IS NULL THEN 1 ELSE 0 END \
+        CASE WHEN to_archive = 1 AND archived_to IS NULL THEN 1 ELSE 0 END, table_load \
         FROM fastload_loads WHERE table_key = ? AND table_load >= ? AND file_name = ? ORDER BY table_load DESC";
     let rows = db.query(sql, &[table.key().into(), since.into(), file_name.into()])?;
     // The server's collation may ignore letter case.
@@ -122,6 +125,7 @@ pub(crate) fn taken(db: &mut dyn Database, table: &TableName, file_name: &str) -
         bytes: row[4].int().unwrap_or(0) as u64,
         mode: row[5].text().and_then(|name| name.parse().ok()),
         awaits_archive: row[6].is_true(),
+        is_latest: row[7].int() == Some(latest),
     };
     Ok(exact.map(read).collect())
 }

@@ -5,10 +5,10 @@ use std::time::Duration;
 use arrow_array::RecordBatch;
 
 use super::{Dialect, Row, Table, TableColumn, TableName, Value};
-use crate::Result;
 use crate::rules::Capacity;
 use crate::spec::ColumnType;
 use crate::workers::Workers;
+use crate::{Error, Result};
 
 /// Gives the next rows to write, or `None` after the last. It blocks, so call it outside the async runtime if you can.
 pub(crate) type NextBatch<'a> = &'a mut dyn FnMut() -> Result<Option<RecordBatch>>;
@@ -73,6 +73,15 @@ pub(crate) trait Database: Send {
     /// Rolls back, if a transaction is open.
     fn rollback(&mut self) -> Result<()>;
 
+    /// Runs a user's statements in the open transaction. If they would end it, they fail and nothing is committed,
+    /// except where DDL commits.
+    fn run_hook(&mut self, sql: &str) -> Result<()>;
+
+    /// Where DDL commits, whether the last hook made the server commit.
+    fn has_hook_committed(&self) -> bool {
+        false
+    }
+
     /// Takes an advisory lock, held across transactions until `unlock` or the connection's end; false if `wait` ran
     /// out. The name is at most 40 ASCII characters, and the lock is per database.
     fn lock(&mut self, name: &str, wait: Duration) -> Result<bool>;
@@ -92,12 +101,15 @@ pub(crate) trait Database: Send {
     /// The SQL type of a new column, and what it holds. Text in a key must compare exactly and be indexable.
     fn column_type(&self, kind: ColumnType, in_key: bool) -> (String, Capacity);
 
+    /// Changes the types of a new table's columns, if together they would pass the server's limit on a row.
+    fn fit_in_row(&self, _columns: &mut [TableColumn], _key: &[String]) {}
+
     /// What dropping the table would break or take along: views, foreign keys, triggers and row policies, each in words
     /// such as `view monthly_totals`.
     fn dependents(&mut self, table: &TableName) -> Result<Vec<String>>;
 
     /// The tables whose rows a delete from this one would delete or change, through a foreign key.
-    fn cascades(&mut self, table: &TableName) -> Result<Vec<String>>;
+    fn cascades(&mut self, table: &TableName) -> Result<Vec<TableName>>;
 
     /// Writes all the batches, in the open transaction, and counts the rows. Constraints are checked, triggers fire and
     /// NULLs are kept. An error from `next` is returned as it is.
@@ -133,6 +145,11 @@ pub(crate) trait Database: Send {
         self.execute(&self.dialect().create_temporary(table, columns), &[]).map(drop)
     }
 
+    /// What follows `INSERT` or `UPDATE`, so that a conflict fails the statement whatever the table says.
+    fn on_conflict(&mut self, _table: &TableName) -> Result<&'static str> {
+        Ok("")
+    }
+
     /// Runs a DELETE from `table` that ends in its WHERE clause, and may take any number of rows.
     fn delete_many(&mut self, _table: &TableName, sql: &str) -> Result<u64> {
         self.execute(sql, &[])
@@ -147,8 +164,17 @@ pub(crate) trait Database: Send {
     fn insert_select(&mut self, table: &TableName, columns: &[TableColumn], select: &str) -> Result<u64> {
         let dialect = self.dialect();
         let names = dialect.list(columns.iter().map(|column| &column.name));
-        self.execute(&format!("INSERT INTO {} ({names}) {select}", dialect.table(table)), &[])
+        let on_conflict = self.on_conflict(table)?;
+        self.execute(&format!("INSERT{on_conflict} INTO {} ({names}) {select}", dialect.table(table)), &[])
     }
+}
+
+pub(super) fn hook_ends_transaction() -> Error {
+    Error::target("a hook must not begin, commit or roll back the load's transaction")
+}
+
+pub(super) fn not_a_table(table: &TableName) -> Error {
+    Error::spec(format!("{table} is not a table, but a view or the like; name the table behind it"))
 }
 
 /// How long a load waits for another load of its table: `FASTLOAD_LOCK_WAIT` seconds, by default ten minutes.

@@ -7,15 +7,15 @@ use serde::Deserialize;
 use super::Load;
 use super::pipeline::{self, Hooks};
 use crate::spec::{Document, Variables, anchor_input, anchor_target};
-use crate::{Control, Error, Mode, Options, Report, Result, Spec};
+use crate::{Control, Error, Mode, Options, Report, Result, Spec, open_spec};
 
 /// Runs loads into one target, in order, and commits all or none. Every input is validated before any is written.
 ///
 /// The error of a failed job carries the report of the load that failed. The first load's [`Control`] stops all.
 pub fn load_all(loads: impl IntoIterator<Item = Load>) -> Result<Vec<Report>> {
-    let mut plans = loads.into_iter().map(Load::plan).collect::<Result<Vec<_>>>()?;
-    if let Some((first, others)) = plans.split_first_mut() {
-        for plan in others {
+    let mut plans = loads.into_iter().map(Load::plan_and_sources).collect::<Result<Vec<_>>>()?;
+    if let Some(((first, _), others)) = plans.split_first_mut() {
+        for (plan, _) in others {
             plan.control = first.control.clone();
             plan.workers = first.workers.clone();
         }
@@ -73,7 +73,6 @@ impl Job {
         };
         let load = |(index, step): (usize, &Step)| {
             let fill = |key: &str, text: &String| fill(&format!("loads.{index}.{key}"), text);
-            let spec = Spec::from_path(self.folder.join(fill("spec", &step.spec)?))?;
             let options = Options {
                 to: to.clone(),
                 table: options.table.clone().or(step.table.as_ref().map(|table| fill("table", table)).transpose()?),
@@ -81,6 +80,7 @@ impl Job {
                 max_invalid_rows: options.max_invalid_rows.or(step.max_invalid_rows),
                 ..options.clone()
             };
+            let spec = self.open_spec(&fill("spec", &step.spec)?, &options)?;
             let load = Load::new(spec).options(options).control(control.clone());
             Ok(match &step.path {
                 Some(path) => load.source(anchor_input(&self.folder, fill("path", path)?)),
@@ -88,5 +88,14 @@ impl Job {
             })
         };
         load_all(self.content.loads.iter().enumerate().map(load).collect::<Result<Vec<_>>>()?)
+    }
+
+    /// A step names a file, from the job's folder and never the working one, or else a stored spec.
+    fn open_spec(&self, path_or_key: &str, options: &Options) -> Result<Spec> {
+        let path = self.folder.join(path_or_key);
+        if path.is_file() || Path::new(path_or_key).is_file() {
+            return Spec::from_path(path);
+        }
+        open_spec(path_or_key, options)
     }
 }

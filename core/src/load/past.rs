@@ -89,7 +89,7 @@ fn of_one_file(row: &Row) -> PastLoad {
         started_at: row[8].time().unwrap_or_default(),
         seconds: row[9].float().unwrap_or_default(),
         peak_memory: count(10),
-        files: text(11).into_iter().collect(),
+        files: text(11).into_iter().filter(|source| !source.is_empty()).collect(),
         bytes: count(12).unwrap_or_default(),
         rows_read: count(13).unwrap_or_default(),
         rows_loaded: count(14).unwrap_or_default(),

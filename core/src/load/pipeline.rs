@@ -8,7 +8,7 @@ use super::task::Task;
 use crate::db::{self, Database, Dialect, Target, audit, own_tables};
 use crate::sink::file::FileSink;
 use crate::sink::{self, DatabaseSink, Sink};
-use crate::{Control, Error, Report, Result, Spec};
+use crate::{Control, Error, Report, Result, Source, Spec};
 
 /// How long to wait for the server to finish with a connection that was lost during its commit.
 const LOST_COMMIT_WAIT: Duration = Duration::from_secs(20);
@@ -25,21 +25,26 @@ pub(crate) struct Hooks<'a> {
     pub audit_required: bool,
 }
 
-pub(crate) fn run(plan: Plan) -> Result<Report> {
-    run_with(plan, Hooks::default())
-}
-
+/// Runs one load whose inputs are already found.
 pub(crate) fn run_with(plan: Plan, hooks: Hooks<'_>) -> Result<Report> {
-    Ok(run_all(vec![plan], hooks)?.remove(0))
+    Ok(run_all(vec![(plan, Vec::new())], hooks)?.remove(0))
 }
 
 /// Runs the loads in order, and commits all or none. An error carries the report of the load that failed.
-pub(super) fn run_all(plans: Vec<Plan>, hooks: Hooks<'_>) -> Result<Vec<Report>> {
+pub(super) fn run_all(loads: Vec<(Plan, Vec<Source>)>, hooks: Hooks<'_>) -> Result<Vec<Report>> {
+    let (plans, sources): (Vec<_>, Vec<_>) = loads.into_iter().unzip();
     let Some(first) = plans.first() else { return Ok(Vec::new()) };
     let (target, control) = (common_target(&plans)?, first.control.clone());
-    let tasks = plans.into_iter().map(|plan| Task::new(plan, &target, hooks.audit_required)).collect();
-    let mut run = Run { target, control, tasks, hooks, current: 0 };
-    let outcome = run.load().map_err(|error| run.fail(error));
+    let mut run = Run { target, control, tasks: Vec::new(), hooks, current: 0, is_unreachable: false };
+    // An input that did not come is a failed load like any other: recorded, and sent to `notify`.
+    let mut found = Ok(());
+    for (mut plan, sources) in plans.into_iter().zip(sources) {
+        if found.is_ok() {
+            (run.current, found) = (run.tasks.len(), plan.locate(sources));
+        }
+        run.tasks.push(Task::new(plan, &run.target, run.hooks.audit_required));
+    }
+    let outcome = found.and_then(|()| run.load()).map_err(|error| run.fail(error));
     run.tasks.iter_mut().for_each(Task::finish);
     match outcome {
         Ok(()) => Ok(run.tasks.into_iter().map(|task| task.report).collect()),
@@ -68,6 +73,8 @@ struct Run<'a> {
     hooks: Hooks<'a>,
     /// The task to which a failure belongs.
     current: usize,
+    /// A login has failed. Trying it again would double the wait, and count towards a lockout.
+    is_unreachable: bool,
 }
 
 impl Run<'_> {
@@ -101,7 +108,7 @@ impl Run<'_> {
     }
 
     fn load_database(&mut self) -> Result<()> {
-        let mut db = db::connect(&self.target, &self.control)?;
+        let mut db = db::connect(&self.target, &self.control).inspect_err(|_| self.is_unreachable = true)?;
         self.open_audit(&mut *db)?;
         let mut sink = DatabaseSink::open(db, &self.target, self.specs(), &self.control, &self.tasks[0].plan.workers)?;
         if let Err(error) = self.write_tables(&mut sink) {
@@ -131,20 +138,14 @@ impl Run<'_> {
         if self.hooks.audit_required || db.dialect() == Dialect::Sqlite || own_tables::are_newer(db) {
             return Err(error);
         }
-        for task in self.tasks.iter_mut().filter(|task| task.is_audited) {
-            task.is_audited = false;
-            task.warn(format!(
-                "this load is not recorded in fastload_loads, so its file will not be skipped next time: {error}; \
-                 have the table's owner run `fastload init` and grant it, or set `audit = false`"
-            ));
-        }
+        self.tasks.iter_mut().filter(|task| task.is_audited).for_each(|task| task.go_unrecorded(&error));
         Ok(())
     }
 
     fn write_tables(&mut self, sink: &mut DatabaseSink) -> Result<()> {
         // Each load is recorded before the next begins, which may be for the same table and file.
         self.each(|task| {
-            task.pass_over_loaded_files(sink)?;
+            task.find_loaded_files(sink)?;
             let written = task.write(sink);
             sink.take_warnings().into_iter().for_each(|warning| task.warn(warning));
             written?;
@@ -197,7 +198,7 @@ impl Run<'_> {
         }
         // Input that fails before the target is touched makes no SQLite file.
         let is_absent = matches!(&self.target, Target::Sqlite(path) if !path.exists());
-        if !is_absent && self.tasks.iter().any(|task| task.is_audited) {
+        if !is_absent && !self.is_unreachable && self.tasks.iter().any(|task| task.is_audited) {
             // The caller learns of the failure in any case, and it may be the server's.
             self.record_failure().ok();
         }
@@ -215,8 +216,9 @@ fn abort(sink: DatabaseSink, error: Error) -> Error {
     let is_partly_published = sink.is_partly_published();
     sink.abort();
     if is_partly_published {
-        return error
-            .within("this server commits when it swaps a table, so the rows loaded until then stay; after that");
+        return error.within(
+            "this server commits at a swap or at a hook's DDL, so the rows loaded until then stay; after that",
+        );
     }
     error
 }

@@ -7,7 +7,8 @@ use arrow_select::concat::concat_batches;
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use super::{Intake, Rows, Wants, pipeline};
+use super::pipeline::{self, Hooks};
+use super::{Intake, Rows, Wants};
 use crate::source::{Input, locate};
 use crate::workers::Workers;
 use crate::{Control, Error, Mode, Options, Report, Result, Scanned, Source, Spec};
@@ -47,6 +48,14 @@ pub(crate) struct Plan {
     pub workers: Workers,
     pub load_id: String,
     pub started: Timestamp,
+}
+
+impl Plan {
+    /// Adds the inputs that the sources stand for.
+    pub(super) fn locate(&mut self, sources: Vec<Source>) -> Result<()> {
+        self.inputs.extend(locate(sources, &self.spec, self.options.mended)?);
+        Ok(())
+    }
 }
 
 /// A load of the very inputs that were scanned, streams too.
@@ -109,7 +118,7 @@ impl Load {
 
     /// Loads the input into the target, whole or not at all.
     pub fn run(self) -> Result<Report> {
-        pipeline::run(self.plan()?)
+        Ok(pipeline::run_all(vec![self.plan_and_sources()?], Hooks::default())?.remove(0))
     }
 
     /// Reads all of the input, even past the tolerance, and fails if a load would.
@@ -147,11 +156,17 @@ impl Load {
         Self { spec: Spec { target: None, notify: None, ..self.spec }, ..self }.plan()
     }
 
-    pub(crate) fn plan(mut self) -> Result<Plan> {
+    pub(crate) fn plan(self) -> Result<Plan> {
+        let (mut plan, sources) = self.plan_and_sources()?;
+        plan.locate(sources).map(|()| plan)
+    }
+
+    /// The plan, and the sources that it has yet to locate.
+    pub(super) fn plan_and_sources(mut self) -> Result<(Plan, Vec<Source>)> {
         let mut sources = std::mem::take(&mut self.sources);
         self.spec.path.take_if(|_| !sources.is_empty());
         let inputs = std::mem::take(&mut self.inputs);
-        let mut plan = self.plan_for(inputs)?;
+        let plan = self.plan_for(inputs)?;
         if sources.is_empty() && plan.inputs.is_empty() {
             let path = plan
                 .spec
@@ -160,10 +175,7 @@ impl Load {
                 .ok_or_else(|| Error::spec("no input: name a file, or give the spec a `path`"))?;
             sources.push(path.into());
         }
-        if !sources.is_empty() {
-            plan.inputs.extend(locate(sources, &plan.spec, plan.options.mended)?);
-        }
-        Ok(plan)
+        Ok((plan, sources))
     }
 
     /// For inputs that are already found.

@@ -6,14 +6,14 @@ use jiff::Timestamp;
 
 use super::{Intake, Plan, Wants, anomaly, notify};
 use crate::db::audit::{self, Entry, FileEntry, Past};
-use crate::db::{self, Database, TableName, Target};
+use crate::db::{self, Database, Target};
 use crate::rules::Check;
 use crate::sink::{self, DatabaseSink, Sink};
 use crate::source::{self, Input};
 use crate::{Error, ErrorKind, Mode, Report, Result, Status};
 
 pub(super) struct Task {
-    /// Its inputs are those still to be loaded.
+    /// Once it is written, its inputs are those that were not passed over.
     pub plan: Plan,
     pub report: Report,
     pub is_audited: bool,
@@ -57,6 +57,16 @@ impl Task {
 
     pub fn warn(&mut self, warning: String) {
         self.report.warnings.push(warning);
+    }
+
+    /// Lets the load go on without the audit table.
+    pub fn go_unrecorded(&mut self, cause: &Error) {
+        self.is_audited = false;
+        Arc::make_mut(&mut self.plan.spec).audit = Some(false);
+        self.warn(format!(
+            "this load is not recorded in fastload_loads, so its file will not be skipped next time: {cause}; \
+             have the table's owner run `fastload init` and grant it, or set `audit = false`"
+        ));
     }
 
     /// Reads the whole input, and writes nothing.
@@ -106,9 +116,9 @@ impl Task {
         }
     }
 
-    /// Leaves out the files that the table already has: any that it took, for `append`; in the other modes, those of a
-    /// load that was stopped between its commit and its archive.
-    pub fn pass_over_loaded_files(&mut self, sink: &mut DatabaseSink) -> Result<()> {
+    /// Marks the files that the table already has: any that it took, for `append`; in the other modes, those of its
+    /// last load, if that was stopped between its commit and its archive.
+    pub fn find_loaded_files(&mut self, sink: &mut DatabaseSink) -> Result<()> {
         let spec = self.plan.spec.clone();
         let appends = spec.mode == Mode::Append;
         if !self.is_audited || self.plan.options.force || !(appends || spec.archive_dir.is_some()) {
@@ -117,34 +127,30 @@ impl Task {
         let table = sink::table_of(sink.db(), &spec)?;
         for File { input, entry, taken_by } in self.files.iter_mut().filter(|file| file.input.stamp().is_some()) {
             let mut alike = audit::taken(sink.db(), &table, &entry.name)?;
-            alike.retain(|past| appends || (past.awaits_archive && past.mode == Some(spec.mode)));
+            alike.retain(|past| appends || (past.is_latest && past.awaits_archive && past.mode == Some(spec.mode)));
             alike.retain(|past| input.size().is_none_or(|size| size == past.bytes));
             if !alike.is_empty() && sink.has_rows(&table)? {
                 entry.hash = Some(source::hash(input.open()?, &self.plan.control)?);
                 *taken_by = alike.into_iter().find(|past| past.hash == entry.hash);
             }
-            if let Some(past) = taken_by {
-                self.report.warnings.push(already_loaded(input, &table, past));
-            }
         }
-        self.plan.inputs =
-            self.files.iter().filter(|file| file.taken_by.is_none()).map(|file| file.input.clone()).collect();
         Ok(())
     }
 
     /// Hands the input to the sink, which is yet to publish it.
     pub fn write(&mut self, sink: &mut dyn Sink) -> Result<()> {
-        if self.plan.inputs.is_empty() {
-            self.report.status = Status::Skipped;
-            self.report.message = match &*self.files {
-                [_] => self.report.warnings.pop().unwrap_or_default(),
-                files => {
-                    format!("skipped all {} files, which were already loaded; --force loads them again", files.len())
-                }
-            };
+        if self.files.iter().all(|file| file.taken_by.is_some()) {
+            self.skip();
             return Ok(());
         }
         let checks = sink.prepare(&self.plan.spec)?;
+        if !sink.keeps_earlier_rows() {
+            // The mode or `pre_sql` removes what the earlier loads left.
+            self.files.iter_mut().for_each(|file| file.taken_by = None);
+        }
+        self.report.warnings.extend(self.skip_notices());
+        self.plan.inputs =
+            self.files.iter().filter(|file| file.taken_by.is_none()).map(|file| file.input.clone()).collect();
         let mut intake = self.intake(checks, self.is_audited, true)?;
         let written = sink.write(&mut || intake.next());
         self.absorb(&intake);
@@ -157,6 +163,25 @@ impl Task {
             (written.inserted, written.updated, written.deleted);
         report.message = summary(report);
         Ok(())
+    }
+
+    fn skip(&mut self) {
+        self.report.status = Status::Skipped;
+        let mut notices = self.skip_notices();
+        self.report.message = match notices.len() {
+            1 => notices.remove(0),
+            files => format!("skipped all {files} files, which were already loaded; --force loads them again"),
+        };
+        self.report.warnings.extend(notices);
+    }
+
+    fn skip_notices(&self) -> Vec<String> {
+        let table = self.report.table.as_deref().unwrap_or_default();
+        let notice = |file: &File| {
+            let (name, load_id) = (file.input.name(), &file.taken_by.as_ref()?.load_id);
+            Some(format!("skipped {name}: already loaded into {table} by load {load_id}; --force loads it again"))
+        };
+        self.files.iter().filter_map(notice).collect()
     }
 
     /// Adds the audit rows, as the report now stands.
@@ -177,6 +202,9 @@ impl Task {
             error_kind: self.error_kind,
             is_to_archive: spec.archive_dir.is_some(),
         };
+        if self.files.is_empty() {
+            return audit::record(db, &entry, &FileEntry { number: 1, ..FileEntry::default() });
+        }
         for file in &self.files {
             let status = if file.taken_by.is_some() { Status::Skipped } else { entry.status };
             audit::record(db, &Entry { status, ..entry }, &file.entry)?;
@@ -247,10 +275,6 @@ impl Task {
     fn stop_clock(&mut self) {
         self.report.seconds = Timestamp::now().duration_since(self.plan.started).as_secs_f64().max(0.0);
     }
-}
-
-fn already_loaded(input: &Input, table: &TableName, past: &Past) -> String {
-    format!("skipped {}: already loaded into {table} by load {}; --force loads it again", input.name(), past.load_id)
 }
 
 fn summary(report: &Report) -> String {

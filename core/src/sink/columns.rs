@@ -7,7 +7,8 @@ use arrow_select::filter::filter_record_batch;
 
 use super::{Batch, Batches};
 use crate::db::{Database, Generated, Table, TableColumn, TableName};
-use crate::rules::{Check, Fit, Reason};
+use crate::rules::{Check, Fit, Reason, Takes};
+use crate::spec::Column;
 use crate::workers::{Ordered, Workers};
 use crate::{Error, Result, Spec};
 
@@ -21,12 +22,14 @@ pub(super) struct Columns {
 impl Columns {
     /// Those of a table made from the spec.
     pub fn declare(db: &dyn Database, spec: &Spec, table: &TableName) -> Result<Self> {
-        let declare = |column: &crate::spec::Column| {
+        let declare = |column: &Column| {
             let (declared, capacity) = db.column_type(column.kind, spec.key.contains(&column.name));
             let nullable = !spec.requires(column);
             TableColumn { name: column.name.clone(), declared, capacity, nullable, ..TableColumn::default() }
         };
-        Self::new(spec, table, spec.columns.iter().map(declare).collect())
+        let mut targets: Vec<_> = spec.columns.iter().map(declare).collect();
+        db.fit_in_row(&mut targets, &spec.key);
+        Self::new(spec, table, targets)
     }
 
     /// Those of an existing table, matched by name: exactly, else in any letter case.
@@ -55,17 +58,10 @@ impl Columns {
     }
 
     fn new(spec: &Spec, table: &TableName, targets: Vec<TableColumn>) -> Result<Self> {
-        let fit = |(index, (column, target)): (usize, (&crate::spec::Column, &TableColumn))| {
+        let fit = |(index, (column, target)): (usize, (&Column, &TableColumn))| {
             let may_be_null = target.nullable || spec.requires(column);
-            Fit::new(index, column.kind, &target.capacity, &target.declared, may_be_null).map(Arc::new).ok_or_else(
-                || {
-                    Error::spec(format!(
-                        "column {:?} is {} in the spec, which does not convert exactly to its {} in table {table}; \
-                     give it the table's type",
-                        column.name, column.kind, target.declared
-                    ))
-                },
-            )
+            let fit = Fit::new(index, column.kind, &target.capacity, &target.declared, may_be_null);
+            fit.map(Arc::new).ok_or_else(|| unfit(column, target, table))
         };
         let fits = spec.columns.iter().zip(&targets).enumerate().map(fit).collect::<Result<_>>()?;
         Ok(Self { targets, fits })
@@ -133,6 +129,18 @@ impl Columns {
             Ok(converting.pop())
         }
     }
+}
+
+fn unfit(column: &Column, target: &TableColumn, table: &TableName) -> Error {
+    let advice = match target.capacity.takes {
+        Takes::Type(kind) => format!("give it the type `{kind}`"),
+        Takes::Nothing => "no type does, so drop it from the spec".to_owned(),
+        _ => "give it a number type".to_owned(),
+    };
+    Error::spec(format!(
+        "column {:?} is {} in the spec, which does not convert exactly to its {} in table {table}; {advice}",
+        column.name, column.kind, target.declared
+    ))
 }
 
 struct SharedFit(Arc<Fit>);

@@ -117,7 +117,7 @@ impl DatabaseSink {
         specs.iter().try_for_each(|spec| self.run_hook("post_sql", &spec.post_sql))
     }
 
-    /// Whether `swap_waiting` has made rows visible that `abort` cannot take back.
+    /// Whether a swap or a hook has made rows visible that `abort` cannot take back.
     pub fn is_partly_published(&self) -> bool {
         self.is_partly_published
     }
@@ -127,9 +127,13 @@ impl DatabaseSink {
         Ok(self.db.describe(table)?.is_some() && !is_empty(self.db(), table)?)
     }
 
-    /// Other connections see only what is committed, so nothing may have to come before the rows.
+    /// Whether nothing has to come before the rows, so that they can be staged outside the transaction.
+    fn stages_alone(&self) -> bool {
+        matches!(&*self.specs, [spec] if spec.pre_sql.is_empty())
+    }
+
     fn stages_in_parallel(&self) -> bool {
-        matches!(&*self.specs, [spec] if spec.pre_sql.is_empty()) && self.db.staging_connections(&self.workers) > 1
+        self.stages_alone() && self.db.staging_connections(&self.workers) > 1
     }
 
     fn begin(&mut self) -> Result<()> {
@@ -151,7 +155,9 @@ impl DatabaseSink {
     fn run_hook(&mut self, key: &str, statements: &[String]) -> Result<()> {
         for (index, sql) in statements.iter().enumerate() {
             let explain = |error: Error| error.within(&format!("{key} statement {}", index + 1));
-            self.transaction()?.execute(sql, &[]).map_err(explain)?;
+            let outcome = self.transaction()?.run_hook(sql);
+            self.is_partly_published |= self.loads_written > 0 && self.db.has_hook_committed();
+            outcome.map_err(explain)?;
         }
         Ok(())
     }
@@ -164,7 +170,7 @@ impl DatabaseSink {
             let table = table_of(self.db(), &spec)?;
             let exists = self.db.describe(&table)?.is_some();
             // A swap commits before the audit row and `post_sql`: an append could then be repeated, and a job split.
-            let may_swap = self.stages_in_parallel() && spec.mode != Mode::Append && spec.post_sql.is_empty();
+            let may_swap = self.stages_alone() && spec.mode != Mode::Append && spec.post_sql.is_empty();
             if exists && spec.mode != Mode::Replace {
                 continue;
             }
@@ -202,7 +208,7 @@ impl DatabaseSink {
             Mode::Refill | Mode::Sync => {
                 let mut reached = self.db.cascades(table)?;
                 // Within the table, a cascade harms only a mode that keeps some rows.
-                reached.retain(|name| mode == Mode::Sync || (*name != table.name && *name != table.to_string()));
+                reached.retain(|name| mode == Mode::Sync || name != table);
                 listed(reached).map(|tables| {
                     format!("deleting from {table} would cascade to {tables} through a foreign key; use mode `merge`")
                 })
@@ -301,7 +307,9 @@ impl Sink for DatabaseSink {
             )));
         }
         let existing = self.db.describe(&table)?;
-        let is_empty = existing.is_none() || is_empty(self.db(), &table)?;
+        // An unrecorded append does the same either way, and its login may have no right to read.
+        let is_blind = spec.mode == Mode::Append && spec.audit == Some(false);
+        let is_empty = existing.is_none() || (!is_blind && is_empty(self.db(), &table)?);
         let is_fresh = is_empty && self.created.contains(&table);
         if existing.is_some() && !is_fresh {
             self.admit(spec.mode, &table, is_empty)?;
@@ -325,6 +333,10 @@ impl Sink for DatabaseSink {
         }
         self.prepared = Some(prepared);
         Ok(checks)
+    }
+
+    fn keeps_earlier_rows(&self) -> bool {
+        self.prepared.as_ref().is_some_and(|load| !load.is_empty && !load.spec.mode.removes_rows())
     }
 
     fn write(&mut self, next: Batches<'_>) -> Result<Written> {
@@ -367,6 +379,6 @@ impl Sink for DatabaseSink {
     }
 }
 
-fn listed(names: Vec<String>) -> Option<String> {
-    (!names.is_empty()).then(|| names.join(", "))
+fn listed(names: Vec<impl ToString>) -> Option<String> {
+    (!names.is_empty()).then(|| names.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
 }

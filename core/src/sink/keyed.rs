@@ -8,6 +8,7 @@ use std::mem::take;
 use super::Written;
 use super::columns::{Columns, Runs};
 use crate::db::{Bulk, Database, Dialect, Generated, NextBatch, TableColumn, TableName};
+use crate::spec::ColumnType;
 use crate::workers::Workers;
 use crate::{Error, Mode, Result, Spec};
 
@@ -79,9 +80,11 @@ impl Keyed<'_> {
         self.db.bulk_write(into, next).map(drop)
     }
 
-    /// The keys differ as bytes, but a collation may ignore case, accents or trailing spaces.
+    /// The keys differ as bytes, but a collation may ignore case, accents or trailing spaces, and SQL Server
+    /// ignores trailing zero bytes.
     fn refuse_repeats(&mut self, parts: &[Part]) -> Result<()> {
-        if parts.is_empty() || !self.spec.key_columns().iter().any(|&at| self.spec.columns[at].kind.is_text()) {
+        let is_collated = |kind: ColumnType| kind.is_text() || kind == ColumnType::Binary;
+        if parts.is_empty() || !self.spec.key_columns().iter().any(|&at| is_collated(self.spec.columns[at].kind)) {
             return Ok(());
         }
         let dialect = self.db.dialect();
@@ -137,7 +140,10 @@ impl Keyed<'_> {
         let (target, rows, same_key) = (self.target(), dialect.table(&part.table), self.same_key());
         let sql = match dialect {
             Dialect::Sqlite | Dialect::Postgres => {
-                format!("UPDATE {target} SET {set} FROM {rows} AS s WHERE {same_key}")
+                format!(
+                    "UPDATE{} {target} SET {set} FROM {rows} AS s WHERE {same_key}",
+                    self.db.on_conflict(self.table)?
+                )
             }
             Dialect::MySql => format!("UPDATE {target} JOIN {rows} AS s ON {same_key} SET {set}"),
             Dialect::SqlServer => format!("UPDATE t SET {set} FROM {target} JOIN {rows} AS s ON {same_key}"),

@@ -47,6 +47,11 @@ pub(crate) trait Sink {
     /// Readies the table of a resolved spec, or refuses its mode. Gives the checks for what the target cannot store.
     fn prepare(&mut self, spec: &Arc<Spec>) -> Result<Vec<Box<dyn Check>>>;
 
+    /// Whether the table last prepared holds rows, all of which its mode keeps.
+    fn keeps_earlier_rows(&self) -> bool {
+        false
+    }
+
     /// Writes the table last prepared, where no reader sees it yet. An error from `next` is returned as it is.
     fn write(&mut self, next: Batches<'_>) -> Result<Written>;
 

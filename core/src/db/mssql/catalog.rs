@@ -3,6 +3,7 @@
 use super::SQL;
 use super::session::{Session, unexpected};
 use super::types::SqlType;
+use crate::db::database::not_a_table;
 use crate::db::{Generated, Table, TableColumn, TableName, Value};
 use crate::{Error, Result};
 
@@ -25,7 +26,7 @@ pub(super) fn describe(session: &mut Session, table: &TableName) -> Result<Optio
     let sql = "SELECT OBJECT_ID(?), OBJECTPROPERTY(OBJECT_ID(?), 'IsUserTable')";
     match session.row(sql, &[quoted(table), quoted(table)].concat())? {
         [Value::Null, _] => return Ok(None),
-        [_, Value::Int(0)] => return Err(Error::target(format!("{table} is not a table; name the table behind it"))),
+        [_, Value::Int(0)] => return Err(not_a_table(table)),
         _ => {}
     }
     let sql = "SELECT name, TYPE_NAME(system_type_id), max_length, [precision], scale, collation_name,
@@ -75,7 +76,8 @@ pub(super) fn tables(session: &mut Session, schema: Option<&str>, prefix: &str) 
     // Without NOLOCK, this would wait for every transaction that has created or dropped a table.
     let sql = "SELECT name FROM sys.tables WITH (NOLOCK)
         WHERE schema_id = SCHEMA_ID(COALESCE(NULLIF(?, ''), SCHEMA_NAME())) AND CHARINDEX(?, name) = 1";
-    texts(session, sql, &[schema.unwrap_or("").into(), prefix.into()])
+    let names = session.rows(sql, &[schema.unwrap_or("").into(), prefix.into()])?;
+    names.iter().map(|[name]| name.text().map(String::from).ok_or_else(unexpected)).collect()
 }
 
 pub(super) fn dependents(session: &mut Session, table: &TableName) -> Result<Vec<String>> {
@@ -99,15 +101,14 @@ pub(super) fn dependents(session: &mut Session, table: &TableName) -> Result<Vec
     found.iter().map(in_words).collect::<Option<_>>().ok_or_else(unexpected)
 }
 
-pub(super) fn cascades(session: &mut Session, table: &TableName) -> Result<Vec<String>> {
+pub(super) fn cascades(session: &mut Session, table: &TableName) -> Result<Vec<TableName>> {
     let [is_referenced] = session.row("SELECT OBJECTPROPERTY(OBJECT_ID(?), 'TableHasForeignRef')", &quoted(table))?;
     if is_referenced.is_true() {
         require_whole_catalog(session, &format!("whether the foreign keys to {table} cascade"))?;
     }
-    let sql = "SELECT DISTINCT OBJECT_NAME(parent_object_id) FROM sys.foreign_keys
-        WHERE referenced_object_id = OBJECT_ID(?) AND parent_object_id <> referenced_object_id
-        AND delete_referential_action <> 0 AND is_disabled = 0";
-    texts(session, sql, &quoted(table))
+    let sql = "SELECT DISTINCT SCHEMA_NAME(schema_id), OBJECT_NAME(parent_object_id) FROM sys.foreign_keys
+        WHERE referenced_object_id = OBJECT_ID(?) AND delete_referential_action <> 0 AND is_disabled = 0";
+    Ok(session.rows::<2>(sql, &quoted(table))?.iter().map(|row| TableName::from_row(row)).collect())
 }
 
 /// Whether an index has `IGNORE_DUP_KEY`, under which an insert succeeds without some of its rows.
@@ -156,8 +157,4 @@ fn require_whole_catalog(session: &mut Session, to_see: &str) -> Result<()> {
 
 fn quoted(table: &TableName) -> [Value; 1] {
     [SQL.table(table).into()]
-}
-
-fn texts(session: &mut Session, sql: &str, params: &[Value]) -> Result<Vec<String>> {
-    session.rows(sql, params)?.iter().map(|[name]| name.text().map(String::from).ok_or_else(unexpected)).collect()
 }

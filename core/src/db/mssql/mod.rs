@@ -58,6 +58,10 @@ impl Database for SqlServer {
         self.0.rollback()
     }
 
+    fn run_hook(&mut self, sql: &str) -> Result<()> {
+        self.0.execute(sql).map(drop)
+    }
+
     fn lock(&mut self, name: &str, wait: Duration) -> Result<bool> {
         let sql = "DECLARE @outcome int;
             EXEC @outcome = sp_getapplock @Resource = ?, @LockMode = 'Exclusive', @LockOwner = 'Session',
@@ -97,12 +101,16 @@ impl Database for SqlServer {
         catalog::dependents(&mut self.0, table)
     }
 
-    fn cascades(&mut self, table: &TableName) -> Result<Vec<String>> {
+    fn cascades(&mut self, table: &TableName) -> Result<Vec<TableName>> {
         catalog::cascades(&mut self.0, table)
     }
 
     fn bulk_write(&mut self, into: Bulk<'_>, next: NextBatch<'_>) -> Result<u64> {
-        bulk::write(&mut self.0, into, next)
+        if into.is_shared {
+            self.0.beside_bulk_locks(|session| bulk::write(session, into, next))
+        } else {
+            bulk::write(&mut self.0, into, next)
+        }
     }
 
     fn staging_connections(&self, workers: &Workers) -> usize {

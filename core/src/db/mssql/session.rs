@@ -6,6 +6,7 @@ use tiberius::{ColumnData, ToSql};
 
 use super::login::{self, Client};
 use super::{cells, types};
+use crate::db::database::hook_ends_transaction;
 use crate::db::net::{Runtime, STATEMENT_LOCK_TIMEOUT};
 use crate::db::{Address, Dialect, Row, Value};
 use crate::{Control, Error, Result};
@@ -50,8 +51,7 @@ impl Session {
         let runtime = Runtime::new(control)?;
         let client = Some(runtime.wait(login::connect(address))??);
         let mut session = Self { server: Server::default(), client, runtime, transaction: Transaction::None };
-        let timeout = STATEMENT_LOCK_TIMEOUT.as_millis();
-        let setup = format!("{OPTIONS}; SET IMPLICIT_TRANSACTIONS OFF; SET LOCK_TIMEOUT {timeout}; {SERVER}");
+        let setup = format!("{OPTIONS}; SET IMPLICIT_TRANSACTIONS OFF; {}; {SERVER}", lock_timeout());
         let [version, database, temporary] = session.row(&setup, &[])?;
         session.server = Server {
             is_babelfish: version.text().is_some_and(|version| version.contains("Babelfish")),
@@ -109,9 +109,7 @@ impl Session {
         let [rows, depth] = self.row(&format!("SELECT ROWCOUNT_BIG(), @@TRANCOUNT; {OPTIONS}"), &[])?;
         if self.transaction == Transaction::Open && depth != Value::Int(2) {
             self.transaction = Transaction::Failed;
-            return Err(Error::target(
-                "pre_sql and post_sql must not begin, commit or roll back the load's transaction",
-            ));
+            return Err(hook_ends_transaction());
         }
         rows.int().map(i64::cast_unsigned).ok_or_else(unexpected)
     }
@@ -120,6 +118,19 @@ impl Session {
     pub fn execute_with(&mut self, sql: &str, params: &[Option<ColumnData<'_>>]) -> Result<u64> {
         let (sql, params) = bind(sql, params);
         Ok(self.request(async |client| client.execute(sql, &params).await)?.total())
+    }
+
+    /// Does work on a heap whose bulk lock other connections of the same load hold until the input ends.
+    ///
+    /// The driver starts each copy with `SELECT TOP 0`, whose intent lock would wait for them, or deadlock with them
+    /// on a second copy. Reading uncommitted takes none. Any other wait for them lasts as long as the load does.
+    pub fn beside_bulk_locks<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.server.is_babelfish {
+            return work(self);
+        }
+        self.query("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED; SET LOCK_TIMEOUT -1", &[])?;
+        let done = work(self)?;
+        self.query(&format!("SET TRANSACTION ISOLATION LEVEL READ COMMITTED; {}", lock_timeout()), &[]).map(|_| done)
     }
 
     /// Begins twice over, so that a stray COMMIT in a hook commits nothing.
@@ -145,6 +156,10 @@ impl Session {
         }
         Ok(())
     }
+}
+
+fn lock_timeout() -> String {
+    format!("SET LOCK_TIMEOUT {}", STATEMENT_LOCK_TIMEOUT.as_millis())
 }
 
 /// Numbers each `?`. A NULL is written out, since the driver would give it no type, or one that does not convert.

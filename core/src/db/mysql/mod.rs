@@ -2,6 +2,7 @@
 
 mod bulk;
 mod connect;
+mod hook;
 mod types;
 mod value;
 
@@ -10,6 +11,7 @@ use std::time::Duration;
 use mysql_async::Conn;
 use mysql_async::prelude::Queryable;
 
+use super::database::not_a_table;
 use super::net::{Runtime, STATEMENT_LOCK_TIMEOUT};
 use super::wire::refusal;
 use super::{Address, Bulk, Database, Dialect, NextBatch, Row, Swap, Table, TableColumn, TableName, Value};
@@ -25,7 +27,7 @@ const MAX_STAGING_CONNECTIONS: usize = 4;
 const GOODBYE_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// The server's own `sql_mode` could turn empty text into NULL, or a zero into the next number.
-const SESSION: &str = "SET NAMES utf8mb4, time_zone = '+00:00', autocommit = 1, sql_notes = 1, sql_safe_updates = 0,
+const SESSION: &str = "SET NAMES utf8mb4, autocommit = 1, sql_notes = 1, sql_safe_updates = 0,
     sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'";
 
 /// Named locks are the whole server's, and ours are a database's.
@@ -52,7 +54,7 @@ const FOREIGN_KEYS: &str = "
     WHERE (?, ?) IN ((constraint_schema, table_name), (unique_constraint_schema, referenced_table_name))";
 
 const CASCADES: &str = "
-    SELECT DISTINCT table_name FROM information_schema.referential_constraints
+    SELECT DISTINCT constraint_schema, table_name FROM information_schema.referential_constraints
     WHERE unique_constraint_schema = ? AND referenced_table_name = ? AND delete_rule NOT IN ('RESTRICT', 'NO ACTION')";
 
 const UNIQUE_KEYS: &str = "
@@ -65,20 +67,21 @@ pub(super) struct MySql {
     runtime: Runtime,
     is_mariadb: bool,
     takes_infile: bool,
+    has_hook_committed: bool,
 }
 
 impl MySql {
     pub fn connect(address: &Address, control: &Control) -> Result<Self> {
         let runtime = Runtime::new(control)?;
         let conn = Some(connect::connect(address, &runtime)?);
-        let mut db = Self { conn, runtime, is_mariadb: false, takes_infile: false };
+        let mut db = Self { conn, runtime, is_mariadb: false, takes_infile: false, has_hook_committed: false };
         let seconds = STATEMENT_LOCK_TIMEOUT.as_secs();
         db.run(&format!("{SESSION}, lock_wait_timeout = {seconds}, innodb_lock_wait_timeout = {seconds}"))?;
         let facts = db.query("SELECT @@version LIKE '%MariaDB%', @@local_infile", &[])?;
         (db.is_mariadb, db.takes_infile) = (facts[0][0].is_true(), facts[0][1].is_true());
         if db.is_mariadb {
-            // This allows hash joins, which MySQL uses unasked.
-            db.run("SET join_cache_level = 4")?;
+            // This allows hash joins, which MySQL uses unasked, and a table of so many columns that only some rows fit.
+            db.run("SET join_cache_level = 4, innodb_strict_mode = 0")?;
         }
         Ok(db)
     }
@@ -140,6 +143,14 @@ impl Database for MySql {
         self.run("ROLLBACK; SET autocommit = 1")
     }
 
+    fn run_hook(&mut self, sql: &str) -> Result<()> {
+        self.run_watched(sql)
+    }
+
+    fn has_hook_committed(&self) -> bool {
+        self.has_hook_committed
+    }
+
     fn lock(&mut self, name: &str, wait: Duration) -> Result<bool> {
         let sql = format!("SELECT GET_LOCK({LOCK_NAME}, {})", wait.as_secs_f64());
         Ok(self.query(&sql, &[name.into()])?[0][0].is_true())
@@ -168,9 +179,9 @@ impl Database for MySql {
         let Some(found) = self.query(FIND_TABLE, &parts(table))?.pop() else { return Ok(None) };
         match (found[2].text(), found[3].text()) {
             (_, Some("YES")) => {}
-            (None, _) => return Err(Error::target(format!("{table} is a view; name an ordinary table"))),
+            (None, _) => return Err(not_a_table(table)),
             (Some(engine), _) => {
-                return Err(Error::target(format!(
+                return Err(Error::spec(format!(
                     "{table} uses {engine}, which has no transactions to undo a failed load; convert it to InnoDB"
                 )));
             }
@@ -187,16 +198,24 @@ impl Database for MySql {
         types::declare(kind, in_key, if self.is_mariadb { "utf8mb4_nopad_bin" } else { "utf8mb4_0900_bin" })
     }
 
+    fn fit_in_row(&self, columns: &mut [TableColumn], key: &[String]) {
+        types::fit_in_row(columns, key);
+    }
+
     fn dependents(&mut self, table: &TableName) -> Result<Vec<String>> {
         let views = self.texts(VIEWS, &[SQL.table(table).into()])?;
         Ok([views, self.texts(FOREIGN_KEYS, &parts(table))?, self.texts(TRIGGERS, &parts(table))?].concat())
     }
 
-    fn cascades(&mut self, table: &TableName) -> Result<Vec<String>> {
-        self.texts(CASCADES, &parts(table))
+    fn cascades(&mut self, table: &TableName) -> Result<Vec<TableName>> {
+        Ok(self.query(CASCADES, &parts(table))?.iter().map(|row| TableName::from_row(row)).collect())
     }
 
     fn bulk_write(&mut self, into: Bulk<'_>, next: NextBatch<'_>) -> Result<u64> {
+        // Only where instants are written, as the zone also decides what a default of `NOW()` stores in a `datetime`.
+        if into.columns.iter().any(|column| column.declared.starts_with("timestamp")) {
+            self.run("SET time_zone = '+00:00'")?;
+        }
         if self.takes_infile { self.load_data(into, next) } else { self.insert(into, next) }
     }
 

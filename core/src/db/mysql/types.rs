@@ -9,6 +9,10 @@ const KEY_LENGTH: u32 = 255;
 const INDEX_PREFIX: usize = 60;
 /// A row holds 65,535 bytes, not counting `text` columns, so longer texts become those.
 const MAX_VARCHAR: u32 = 1000;
+/// The server's limit on a row and InnoDB's, less their own fields, and the most that any type but `varchar` takes.
+const ROW_BYTES: u32 = 65_000;
+const PAGE_ROW_BYTES: u32 = 8000;
+const OTHER_COLUMN_BYTES: u32 = 42;
 /// The comment that marks a `datetime` as holding instants. `timestamp` would end in 2038.
 const UTC: &str = "UTC";
 const TIMESTAMP_MICROS: std::ops::RangeInclusive<i128> = 1_000_000..=(1 << 31) * 1_000_000 - 1;
@@ -43,6 +47,21 @@ pub(super) fn declare(kind: ColumnType, in_key: bool, exact: &str) -> (String, C
         _ => kind.to_string(),
     };
     (declared, capacity)
+}
+
+/// Makes `text` of a new table's `varchar` columns if full ones would overflow a row, since that is stored outside it.
+pub(super) fn fit_in_row(columns: &mut [TableColumn], key: &[String]) {
+    let bytes = |column: &TableColumn| match column.capacity.takes {
+        Takes::Type(ColumnType::Varchar(length)) if column.declared.starts_with("varchar") => 4 * length + 2,
+        Takes::Type(ColumnType::Text) if key.contains(&column.name) => 4 * KEY_LENGTH + 2,
+        _ => OTHER_COLUMN_BYTES,
+    };
+    // InnoDB moves only the longer ones out of its page.
+    let in_page = columns.iter().map(bytes).map(|bytes| if bytes > 255 { OTHER_COLUMN_BYTES } else { bytes });
+    if columns.iter().map(bytes).sum::<u32>() > ROW_BYTES || in_page.sum::<u32>() > PAGE_ROW_BYTES {
+        let movable = |column: &&mut TableColumn| bytes(column) > OTHER_COLUMN_BYTES && !key.contains(&column.name);
+        columns.iter_mut().filter(movable).for_each(|column| column.declared = "text".to_owned());
+    }
 }
 
 /// Reads a row of `COLUMNS`.

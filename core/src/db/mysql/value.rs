@@ -1,4 +1,4 @@
-//! Parameters and results of small statements. The session's time zone is UTC.
+//! Parameters and results of small statements. Times are in UTC.
 
 use jiff::civil::DateTime;
 use jiff::tz::Offset;

@@ -58,12 +58,15 @@ pub(super) const DEPENDENTS: &str = "
 
 /// A delete also reaches the tables that inherit from this one. Its partitions are part of it.
 pub(super) const CASCADES: &str = "
-    WITH own AS (SELECT * FROM pg_class WHERE oid = to_regclass(?))
-    SELECT conrelid::regclass::text FROM own, pg_constraint
-        WHERE confdeltype IN ('c', 'n', 'd')
-            AND (confrelid = own.oid OR confrelid IN (SELECT relid FROM pg_partition_tree(own.oid)))
-    UNION SELECT inhrelid::regclass::text FROM own, pg_inherits WHERE inhparent = own.oid AND relkind = 'r'
-    ORDER BY 1";
+    WITH own AS (SELECT * FROM pg_class WHERE oid = to_regclass(?)),
+    reached AS (
+        SELECT conrelid AS oid FROM own, pg_constraint
+            WHERE confdeltype IN ('c', 'n', 'd')
+                AND (confrelid = own.oid OR confrelid IN (SELECT relid FROM pg_partition_tree(own.oid)))
+        UNION SELECT inhrelid FROM own, pg_inherits WHERE inhparent = own.oid AND relkind = 'r'
+    )
+    SELECT nspname, relname FROM reached JOIN pg_class USING (oid) JOIN pg_namespace n ON n.oid = relnamespace
+    ORDER BY 1, 2";
 
 /// The statements that give a new table the rights and the owner of an old one, and no right besides.
 pub(super) const COPY_GRANTS: &str = "

@@ -10,9 +10,11 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use futures_util::{SinkExt, TryStreamExt};
+use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, SimpleQueryMessage};
 
 use self::binary::Binary;
+use super::database::{hook_ends_transaction, not_a_table};
 use super::net::{Runtime, STATEMENT_LOCK_TIMEOUT};
 use super::wire::text::Text;
 use super::wire::{Encoded, refusal, send_encoded};
@@ -94,6 +96,16 @@ impl Database for Postgres {
         self.run("ROLLBACK")
     }
 
+    /// A commit reads a held cursor to its end, and so fails on this one. A rollback closes it.
+    fn run_hook(&mut self, sql: &str) -> Result<()> {
+        self.run("DECLARE fastload_hook CURSOR WITH HOLD FOR SELECT 1 / floor(random())")?;
+        let outcome = self.run(sql);
+        match self.runtime.wait(self.client.batch_execute("CLOSE fastload_hook"))? {
+            Err(error) if error.code() == Some(&SqlState::INVALID_CURSOR_NAME) => Err(hook_ends_transaction()),
+            closed => outcome.and(closed.map_err(failure)),
+        }
+    }
+
     /// It asks again and again, since a wait that timed out would fail the open transaction.
     fn lock(&mut self, name: &str, wait: Duration) -> Result<bool> {
         let started = Instant::now();
@@ -120,7 +132,7 @@ impl Database for Postgres {
         match self.query(catalog::IS_TABLE, &[quoted(table)])?.first() {
             None => return Ok(None),
             Some(row) if row[0].is_true() => {}
-            Some(_) => return Err(Error::target(format!("{table} is a view or the like; name an ordinary table"))),
+            Some(_) => return Err(not_a_table(table)),
         }
         let rows = self.query(catalog::COLUMNS, &[quoted(table)])?;
         Ok(Some(Table { columns: rows.iter().map(|row| column(row)).collect() }))
@@ -138,8 +150,8 @@ impl Database for Postgres {
         self.texts(catalog::DEPENDENTS, &[quoted(table)])
     }
 
-    fn cascades(&mut self, table: &TableName) -> Result<Vec<String>> {
-        self.texts(catalog::CASCADES, &[quoted(table)])
+    fn cascades(&mut self, table: &TableName) -> Result<Vec<TableName>> {
+        Ok(self.query(catalog::CASCADES, &[quoted(table)])?.iter().map(|row| TableName::from_row(row)).collect())
     }
 
     /// Binary, unless a column has a type that only the server can read from text, such as `inet` or an array.

@@ -1,10 +1,11 @@
 //! What SQLite's catalog says of a table.
 
 use super::{Sqlite, failure};
+use crate::Result;
+use crate::db::database::not_a_table;
 use crate::db::{Database, Dialect, Generated, Row, Table, TableColumn, TableName};
 use crate::rules::{Capacity, Takes};
 use crate::spec::ColumnType;
-use crate::{Error, Result};
 
 /// The tables whose foreign keys point at the table given as parameter.
 const REFERRERS: &str = "SELECT DISTINCT t.name FROM sqlite_schema t, pragma_foreign_key_list(t.name) f \
@@ -20,9 +21,11 @@ impl Sqlite {
         let found = self.query("SELECT type, strict FROM pragma_table_list(?) WHERE schema = 'main'", &name)?;
         let Some(found) = found.first() else { return Ok(None) };
         if found[0].text() == Some("view") {
-            return Err(Error::spec(format!("{table} is a view; name a table")));
+            return Err(not_a_table(table));
         }
-        let sql = "SELECT name, upper(type), \"notnull\", dflt_value IS NOT NULL, hidden FROM pragma_table_xinfo(?)";
+        // Of all primary keys only the rowid has no index.
+        let sql = "SELECT name, upper(type), \"notnull\", dflt_value IS NOT NULL, hidden, \
+            pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk') FROM pragma_table_xinfo(?1)";
         let rows = self.query(sql, &name)?;
         let columns = rows.iter().map(|row| self.read_column(table, row, found[1].is_true()));
         Ok(Some(Table { columns: columns.collect::<Result<_>>()? }))
@@ -31,8 +34,8 @@ impl Sqlite {
     fn read_column(&self, table: &TableName, row: &Row, is_strict: bool) -> Result<TableColumn> {
         let name = row[0].text().unwrap_or_default();
         let (affinity, takes) = affinity(row[1].text().unwrap_or_default(), is_strict);
-        let (_, collation, _, in_key, _) =
-            self.connection.column_metadata(Some("main"), &table.name, name).map_err(failure)?;
+        let is_rowid = row[5].is_true();
+        let (_, collation, ..) = self.connection.column_metadata(Some("main"), &table.name, name).map_err(failure)?;
         let declared = match collation.as_ref().map(|collation| collation.to_string_lossy()) {
             Some(collation) if collation != "BINARY" => {
                 format!("{affinity} COLLATE {}", Dialect::Sqlite.quote(&collation))
@@ -43,8 +46,9 @@ impl Sqlite {
             name: name.to_owned(),
             declared,
             capacity: Capacity { takes, refuses_nan: true, ..Capacity::default() },
-            nullable: !row[2].is_true(),
-            has_default: row[3].is_true() || (in_key && affinity == "INTEGER"),
+            // The rowid would turn a NULL into the next number.
+            nullable: !row[2].is_true() && !is_rowid,
+            has_default: row[3].is_true() || is_rowid,
             generated: row[4].is_true().then_some(Generated::Computed),
         })
     }
@@ -54,6 +58,12 @@ impl Sqlite {
         let sql = "SELECT name FROM pragma_table_list(?1) WHERE NOT wr \
             AND NOT EXISTS (SELECT 1 FROM pragma_table_xinfo(?1) WHERE name = '_rowid_' COLLATE NOCASE)";
         Ok(!self.names(sql, &table.name)?.is_empty())
+    }
+
+    /// Whether the table's definition has an `ON CONFLICT` clause.
+    pub(super) fn resolves_conflicts(&mut self, table: &TableName) -> Result<bool> {
+        let definitions = self.names("SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ?", &table.name)?;
+        Ok(definitions.iter().any(|sql| mentions(sql, "conflict")))
     }
 
     pub(super) fn read_dependents(&mut self, table: &TableName) -> Result<Vec<String>> {

@@ -9,9 +9,11 @@ mod rows;
 use std::path::Path;
 use std::time::Duration;
 
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::types::{Assign, ToSql, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, params_from_iter};
 
+use super::database::hook_ends_transaction;
 use super::{Bulk, Database, Dialect, NextBatch, Row, Swap, Table, TableName, Value, lock_wait};
 use crate::rules::{Capacity, storage_class};
 use crate::spec::ColumnType;
@@ -24,6 +26,8 @@ const SETTINGS: &str = "PRAGMA page_size = 16384; PRAGMA synchronous = FULL; PRA
 const ROWS_PER_DELETE: u32 = 100_000;
 const BUSY_PAUSE: Duration = Duration::from_millis(10);
 const STEPS_BETWEEN_CANCEL_CHECKS: i32 = 1_000_000;
+
+type Authorizer = fn(AuthContext<'_>) -> Authorization;
 
 pub(super) struct Sqlite {
     connection: Connection,
@@ -71,6 +75,7 @@ fn failure(error: rusqlite::Error) -> Error {
             "the SQLite file is still locked by another connection after {} s",
             lock_wait().as_secs()
         )),
+        Some(cause) if cause.code == ErrorCode::AuthorizationForStatementDenied => hook_ends_transaction(),
         Some(cause) if cause.code != ErrorCode::Unknown && cause.extended_code.get() != FROM_TRIGGER => {
             Error::target(format!("SQLite: {error}"))
         }
@@ -135,6 +140,16 @@ impl Database for Sqlite {
         if self.connection.is_autocommit() { Ok(()) } else { self.execute("ROLLBACK", &[]).map(drop) }
     }
 
+    fn run_hook(&mut self, sql: &str) -> Result<()> {
+        let guard: Authorizer = |context| match context.action {
+            AuthAction::Transaction { .. } => Authorization::Deny,
+            _ => Authorization::Allow,
+        };
+        self.connection.authorizer(Some(guard)).map_err(failure)?;
+        let outcome = self.execute(sql, &[]);
+        outcome.and(self.connection.authorizer(None::<Authorizer>).map_err(failure))
+    }
+
     fn lock(&mut self, _name: &str, _wait: Duration) -> Result<bool> {
         Ok(true)
     }
@@ -176,13 +191,20 @@ impl Database for Sqlite {
         self.read_dependents(table)
     }
 
-    fn cascades(&mut self, table: &TableName) -> Result<Vec<String>> {
-        self.read_cascades(table)
+    fn cascades(&mut self, table: &TableName) -> Result<Vec<TableName>> {
+        Ok(self.read_cascades(table)?.iter().map(|name| TableName::bare(name)).collect())
+    }
+
+    /// `ON CONFLICT IGNORE` would drop a row, and `REPLACE` delete one. Other tables go without, since the override
+    /// reaches into their triggers.
+    fn on_conflict(&mut self, table: &TableName) -> Result<&'static str> {
+        Ok(if self.resolves_conflicts(table)? { " OR ABORT" } else { "" })
     }
 
     fn bulk_write(&mut self, into: Bulk<'_>, next: NextBatch<'_>) -> Result<u64> {
         let names = self.dialect().list(into.columns.iter().map(|column| &column.name));
-        let sql = format!("INSERT INTO {} ({names}) SELECT * FROM {}", self.dialect().table(into.table), rows::NAME);
+        let (on_conflict, table) = (self.on_conflict(into.table)?, self.dialect().table(into.table));
+        let sql = format!("INSERT{on_conflict} INTO {table} ({names}) SELECT * FROM {}", rows::NAME);
         let shown = self.run(|connection| rows::Shown::register(connection, into.columns.len()))?;
         let mut insert = self.connection.prepare(&sql).map_err(failure)?;
         let mut written = 0;

@@ -26,7 +26,7 @@ const CAUSES: &[(&str, &str)] = &[
 ];
 
 /// The classes in which the rows are at fault, and not the moment.
-const ROW_FAULTS: [&str; 7] = ["21", "22", "23", "27", "44", "45", "P0"];
+const ROW_FAULTS: [&str; 8] = ["21", "22", "23", "27", "44", "45", "54", "P0"];
 
 /// The server's own words can quote cells, so the message is made from the SQLSTATE alone.
 pub(in crate::db) fn refusal(server: &str, sqlstate: &str, words: String) -> Error {
