@@ -68,3 +68,39 @@ def test_the_servers_time_zone_fills_defaults_and_moves_no_instant(db, ledger):
 def test_a_type_that_does_not_fit_is_told_which_does(db, ledger):
     db.execute("CREATE TABLE ledger (at timestamp NULL)")
     assert "`timestamptz`" in ledger.load([("2024-01-31",)], columns=columns(at="timestamp")).report["message"]
+
+
+@pytest.mark.parametrize(("action", "code"), [("CASCADE", 2), ("SET NULL", 2), ("RESTRICT", 3)])
+def test_a_foreign_key_that_the_login_cannot_see_changes_no_other_table(db, ledger, action, code):
+    ledger.create()
+    db.execute(f"CREATE TABLE child (id int, FOREIGN KEY (id) REFERENCES ledger (id) ON DELETE {action})")
+    db.execute("INSERT INTO child VALUES (1)")
+    url = db.add_user("SELECT, INSERT, DELETE", "ledger")
+    assert ledger.load(new_rows("refill", 3), mode="refill", to=url).code == code
+    assert (ledger.rows(), db.query("SELECT id FROM child")) == (OLD, [(1,)])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "ALTER TABLE ledger ADD line int DEFAULT NEXTVAL(numbers)",
+        "ALTER TABLE ledger PARTITION BY HASH (id) PARTITIONS 4",
+        "ALTER TABLE ledger ADD SYSTEM VERSIONING",
+        "ALTER TABLE ledger ADD FULLTEXT (name)",
+        "ALTER TABLE ledger ADD boss int REFERENCES ledger (id) ON DELETE SET NULL",
+        "ALTER TABLE ledger ADD other int REFERENCES others (id) ON DELETE CASCADE",
+        "CREATE TRIGGER on_delete AFTER DELETE ON ledger FOR EACH ROW INSERT INTO others VALUES (OLD.id)",
+    ],
+)
+def test_nothing_else_passes_for_a_hidden_cascade(db, ledger, change):
+    ledger.create()
+    db.execute("CREATE SEQUENCE numbers", "CREATE TABLE others (id int PRIMARY KEY)", change)
+    ledger.loaded(OLD[:3], mode="refill")
+    assert ledger.rows() == OLD[:3]
+
+
+def test_the_texts_of_a_key_share_its_index(db, ledger):
+    spec = {"columns": columns(a="varchar(8)", b="text", c="text", d="varchar(700)", e="int"), "key": list("abcde")}
+    row = ("é" * 8, *["😀" * 249] * 3, 1)
+    assert ledger.loaded([row, ("a", "b", "c", "d" * 700, 2)], max_invalid_rows=1, **spec)["rows_invalid"] == 1
+    assert db.query("SELECT * FROM ledger") == [row]

@@ -83,6 +83,12 @@ def test_an_append_needs_only_the_right_to_insert(db, ledger):
     assert ledger.rows() == OLD + new
 
 
+def test_the_audit_table_cannot_be_replaced(db, ledger):
+    ledger.loaded(OLD)
+    assert ledger.load(OLD, table="fastload_loads", mode="replace").code == 2
+    assert db.query("SELECT status FROM fastload_loads") == [("loaded",)]
+
+
 def test_a_file_that_did_not_come_is_recorded(db, ledger):
     ledger.loaded(OLD)
     done = ledger.run("load", "ledger.json", "late.csv")

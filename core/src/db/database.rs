@@ -101,8 +101,8 @@ pub(crate) trait Database: Send {
     /// The SQL type of a new column, and what it holds. Text in a key must compare exactly and be indexable.
     fn column_type(&self, kind: ColumnType, in_key: bool) -> (String, Capacity);
 
-    /// Changes the types of a new table's columns, if together they would pass the server's limit on a row.
-    fn fit_in_row(&self, _columns: &mut [TableColumn], _key: &[String]) {}
+    /// Changes the types of a new table's columns, if together they would pass the server's limit on a key or a row.
+    fn fit_together(&self, _columns: &mut [TableColumn], _key: &[String]) {}
 
     /// What dropping the table would break or take along: views, foreign keys, triggers and row policies, each in words
     /// such as `view monthly_totals`.

@@ -8,6 +8,7 @@ use crate::{Error, Result};
 
 /// Holds one row for each migration that has run.
 const FORMAT: &str = "fastload_format";
+pub(crate) const NAMES: [&str; 5] = [FORMAT, "fastload_loads", "fastload_specs", "fastload_arrivals", "fastload_queue"];
 const LOCK_WAIT: Duration = Duration::from_secs(60);
 
 /// The format's version is the number of these that have run, so add only at the end. Where DDL commits, one may have

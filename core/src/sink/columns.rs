@@ -28,7 +28,7 @@ impl Columns {
             TableColumn { name: column.name.clone(), declared, capacity, nullable, ..TableColumn::default() }
         };
         let mut targets: Vec<_> = spec.columns.iter().map(declare).collect();
-        db.fit_in_row(&mut targets, &spec.key);
+        db.fit_together(&mut targets, &spec.key);
         Self::new(spec, table, targets)
     }
 

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::db::{Database, Swap, TableName};
+use crate::db::{Database, Swap, TableName, own_tables};
 use crate::{Error, Result, Spec};
 
 /// How long cleaning up waits for the server to notice that the failed connection is gone.
@@ -20,7 +20,11 @@ pub(super) fn staging_table(table: &TableName) -> TableName {
 /// The resolved name of a resolved spec's table.
 pub(crate) fn table_of(db: &mut dyn Database, spec: &Spec) -> Result<TableName> {
     let name = spec.table.as_deref().ok_or_else(|| Error::spec("no table is named; give `table` or --table"))?;
-    db.resolve(&TableName::parse(name)?)
+    let table = db.resolve(&TableName::parse(name)?)?;
+    if own_tables::NAMES.contains(&table.name.as_str()) {
+        return Err(Error::spec(format!("{table} is one of fastload's own tables; name another")));
+    }
+    Ok(table)
 }
 
 /// Locks the specs' tables in name order, so that two jobs cannot deadlock, and gives them in that order.

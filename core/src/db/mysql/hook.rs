@@ -5,6 +5,9 @@ use crate::db::Database;
 use crate::db::database::hook_ends_transaction;
 use crate::{Error, Result};
 
+/// Counts ROLLBACK statements, those in procedures too.
+const ROLLBACKS: &str = "Com_rollback";
+
 impl MySql {
     /// A commit cannot be prevented here, only noticed: the savepoint ends with its transaction.
     pub(super) fn run_watched(&mut self, sql: &str) -> Result<()> {
@@ -15,23 +18,18 @@ impl MySql {
                 "TRUNCATE commits on this server, so a failed load could not undo it; use DELETE, or mode `refill`",
             ));
         }
-        let rollbacks = self.rollbacks()?;
+        let rollbacks = self.counter(ROLLBACKS)?;
         self.run("SAVEPOINT fastload_hook")?;
         let outcome = self.run(sql);
         if self.run("RELEASE SAVEPOINT fastload_hook").is_ok() {
             return outcome;
         }
-        match self.rollbacks() {
+        match self.counter(ROLLBACKS) {
             Ok(now) if now == rollbacks => self.has_hook_committed = true,
             Ok(_) => return Err(hook_ends_transaction()),
             Err(lost) => return outcome.and(Err(lost)),
         }
         // The hook may have turned autocommit on.
         outcome.and_then(|()| self.begin())
-    }
-
-    /// How many ROLLBACK statements the session has run, those in procedures too.
-    fn rollbacks(&mut self) -> Result<Option<i64>> {
-        Ok(self.query("SHOW SESSION STATUS LIKE 'Com_rollback'", &[])?.first().and_then(|row| row[1].int()))
     }
 }

@@ -2,6 +2,7 @@
 
 mod bulk;
 mod connect;
+mod dependents;
 mod hook;
 mod types;
 mod value;
@@ -26,6 +27,9 @@ const MAX_NAME_CHARS: usize = 64;
 const MAX_STAGING_CONNECTIONS: usize = 4;
 const GOODBYE_TIMEOUT: Duration = Duration::from_millis(200);
 
+/// Errors whose SQLSTATE does not tell that the rows are at fault: one too large, a wrong value, a broken CHECK.
+const ROW_FAULTS: [u16; 4] = [1118, 1153, 1366, 3819];
+
 /// The server's own `sql_mode` could turn empty text into NULL, or a zero into the next number.
 const SESSION: &str = "SET NAMES utf8mb4, autocommit = 1, sql_notes = 1, sql_safe_updates = 0,
     sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'";
@@ -41,21 +45,6 @@ const FIND_TABLE: &str = "
 const TABLES: &str = "
     SELECT table_name FROM information_schema.tables
     WHERE table_schema = COALESCE(?, DATABASE()) AND LOCATE(?, table_name) = 1";
-
-const VIEWS: &str = "
-    SELECT CONCAT('view ', table_name) FROM information_schema.views WHERE LOCATE(?, view_definition)";
-
-const TRIGGERS: &str = "
-    SELECT CONCAT('trigger ', trigger_name) FROM information_schema.triggers
-    WHERE event_object_schema = ? AND event_object_table = ?";
-
-const FOREIGN_KEYS: &str = "
-    SELECT CONCAT('foreign key ', constraint_name) FROM information_schema.referential_constraints
-    WHERE (?, ?) IN ((constraint_schema, table_name), (unique_constraint_schema, referenced_table_name))";
-
-const CASCADES: &str = "
-    SELECT DISTINCT constraint_schema, table_name FROM information_schema.referential_constraints
-    WHERE unique_constraint_schema = ? AND referenced_table_name = ? AND delete_rule NOT IN ('RESTRICT', 'NO ACTION')";
 
 const UNIQUE_KEYS: &str = "
     SELECT GROUP_CONCAT(column_name SEPARATOR '\\0') FROM information_schema.statistics
@@ -96,6 +85,12 @@ impl MySql {
 
     fn run(&mut self, sql: &str) -> Result<()> {
         self.wait(async |conn| conn.query_drop(sql).await)
+    }
+
+    /// One of the session's status counters.
+    fn counter(&mut self, name: &str) -> Result<i64> {
+        let rows = self.query(&format!("SHOW SESSION STATUS LIKE '{name}'"), &[])?;
+        Ok(rows.first().and_then(|row| row[1].int()).unwrap_or(0))
     }
 
     /// Runs a statement that publishes rows, deaf to cancellation.
@@ -198,17 +193,16 @@ impl Database for MySql {
         types::declare(kind, in_key, if self.is_mariadb { "utf8mb4_nopad_bin" } else { "utf8mb4_0900_bin" })
     }
 
-    fn fit_in_row(&self, columns: &mut [TableColumn], key: &[String]) {
-        types::fit_in_row(columns, key);
+    fn fit_together(&self, columns: &mut [TableColumn], key: &[String]) {
+        types::fit_together(columns, key);
     }
 
     fn dependents(&mut self, table: &TableName) -> Result<Vec<String>> {
-        let views = self.texts(VIEWS, &[SQL.table(table).into()])?;
-        Ok([views, self.texts(FOREIGN_KEYS, &parts(table))?, self.texts(TRIGGERS, &parts(table))?].concat())
+        self.read_dependents(table)
     }
 
     fn cascades(&mut self, table: &TableName) -> Result<Vec<TableName>> {
-        Ok(self.query(CASCADES, &parts(table))?.iter().map(|row| TableName::from_row(row)).collect())
+        self.read_cascades(table)
     }
 
     fn bulk_write(&mut self, into: Bulk<'_>, next: NextBatch<'_>) -> Result<u64> {
@@ -271,7 +265,10 @@ fn cause(error: &(dyn std::error::Error + 'static)) -> String {
 
 fn failure(error: mysql_async::Error) -> Error {
     match error {
-        mysql_async::Error::Server(refused) => refusal(SERVER, &refused.state, refused.to_string()),
+        mysql_async::Error::Server(refused) => {
+            let error = refusal(SERVER, &refused.state, refused.to_string());
+            if ROW_FAULTS.contains(&refused.code) { error.blaming_rows(true) } else { error }
+        }
         _ => Error::target(format!("the connection to {SERVER} failed: {}", cause(&error))),
     }
 }

@@ -4,7 +4,8 @@ use crate::db::{Generated, TableColumn, Value};
 use crate::rules::{Capacity, Charset, Length, Takes, Tick};
 use crate::spec::ColumnType;
 
-/// An index holds 3,072 bytes: three such texts.
+const INDEX_BYTES: u32 = 3072;
+/// An index holds three such texts.
 const KEY_LENGTH: u32 = 255;
 const INDEX_PREFIX: usize = 60;
 /// A row holds 65,535 bytes, not counting `text` columns, so longer texts become those.
@@ -49,13 +50,40 @@ pub(super) fn declare(kind: ColumnType, in_key: bool, exact: &str) -> (String, C
     (declared, capacity)
 }
 
-/// Makes `text` of a new table's `varchar` columns if full ones would overflow a row, since that is stored outside it.
-pub(super) fn fit_in_row(columns: &mut [TableColumn], key: &[String]) {
-    let bytes = |column: &TableColumn| match column.capacity.takes {
-        Takes::Type(ColumnType::Varchar(length)) if column.declared.starts_with("varchar") => 4 * length + 2,
-        Takes::Type(ColumnType::Text) if key.contains(&column.name) => 4 * KEY_LENGTH + 2,
+/// Fits a new table's texts into the limits on a key and on a row.
+pub(super) fn fit_together(columns: &mut [TableColumn], key: &[String]) {
+    fit_key(columns.iter_mut().filter(|column| key.contains(&column.name)).collect());
+    fit_row(columns, key);
+}
+
+/// The length of a column that is declared `varchar`.
+fn varchar_length(column: &TableColumn) -> Option<u32> {
+    column.declared.strip_prefix("varchar(")?.split_once(')')?.0.parse().ok()
+}
+
+/// Shares an index among a key's texts, the shortest first. A value past its column's share is invalid.
+fn fit_key(mut key: Vec<&mut TableColumn>) {
+    let other_bytes = |column: &TableColumn| match column.capacity.length {
+        Some(Length::Bytes(length)) => length as u32,
         _ => OTHER_COLUMN_BYTES,
     };
+    let taken = key.extract_if(.., |column| varchar_length(column).is_none()).map(|column| other_bytes(column)).sum();
+    let mut characters = INDEX_BYTES.saturating_sub(taken) / 4;
+    key.sort_by_key(|column| varchar_length(column));
+    for (waiting, column) in (1..=key.len() as u32).rev().zip(key) {
+        let wanted = varchar_length(column).unwrap_or(0);
+        let share = wanted.min(characters / waiting);
+        if share < wanted {
+            column.declared = column.declared.replacen(&wanted.to_string(), &share.to_string(), 1);
+            column.capacity.length = Some(Length::Chars(share as usize));
+        }
+        characters -= share;
+    }
+}
+
+/// Makes `text` of the `varchar` columns if full ones would overflow a row, since that is stored outside it.
+fn fit_row(columns: &mut [TableColumn], key: &[String]) {
+    let bytes = |column: &TableColumn| varchar_length(column).map_or(OTHER_COLUMN_BYTES, |length| 4 * length + 2);
     // InnoDB moves only the longer ones out of its page.
     let in_page = columns.iter().map(bytes).map(|bytes| if bytes > 255 { OTHER_COLUMN_BYTES } else { bytes });
     if columns.iter().map(bytes).sum::<u32>() > ROW_BYTES || in_page.sum::<u32>() > PAGE_ROW_BYTES {

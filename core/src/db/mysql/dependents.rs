@@ -1,0 +1,50 @@
+//! What else a change to a table would reach. The catalog shows only what the login has rights on.
+
+use super::{MySql, SQL, parts};
+use crate::db::{Database, TableName};
+use crate::{Error, Result};
+
+const VIEWS: &str = "
+    SELECT CONCAT('view ', table_name) FROM information_schema.views WHERE LOCATE(?, view_definition)";
+
+const TRIGGERS: &str = "
+    SELECT CONCAT('trigger ', trigger_name) FROM information_schema.triggers
+    WHERE event_object_schema = ? AND event_object_table = ?";
+
+const FOREIGN_KEYS: &str = "
+    SELECT CONCAT('foreign key ', constraint_name) FROM information_schema.referential_constraints
+    WHERE (?, ?) IN ((constraint_schema, table_name), (unique_constraint_schema, referenced_table_name))";
+
+const CASCADES: &str = "
+    SELECT DISTINCT constraint_schema, table_name FROM information_schema.referential_constraints
+    WHERE unique_constraint_schema = ? AND referenced_table_name = ? AND delete_rule NOT IN ('RESTRICT', 'NO ACTION')";
+
+impl MySql {
+    pub(super) fn read_dependents(&mut self, table: &TableName) -> Result<Vec<String>> {
+        let views = self.texts(VIEWS, &[SQL.table(table).into()])?;
+        Ok([views, self.texts(FOREIGN_KEYS, &parts(table))?, self.texts(TRIGGERS, &parts(table))?].concat())
+    }
+
+    pub(super) fn read_cascades(&mut self, table: &TableName) -> Result<Vec<TableName>> {
+        let seen: Vec<_> = self.query(CASCADES, &parts(table))?.iter().map(|row| TableName::from_row(row)).collect();
+        let seems_alone = seen.iter().all(|name| name == table) && self.texts(TRIGGERS, &parts(table))?.is_empty();
+        // The first time, the server may also open its statistics.
+        if self.is_mariadb && seems_alone && self.delete_opens_others(table)? && self.delete_opens_others(table)? {
+            return Err(Error::spec(format!(
+                "deleting from {table} would cascade through a foreign key or a trigger that this login cannot see; \
+                 use mode `merge`, or to see which, grant it REFERENCES on the database and TRIGGER on the table"
+            )));
+        }
+        Ok(seen)
+    }
+
+    /// MariaDB opens every table that a delete could change, whatever the login's rights, even for no rows.
+    fn delete_opens_others(&mut self, table: &TableName) -> Result<bool> {
+        let opened = |db: &mut Self| -> Result<i64> {
+            Ok(db.counter("Table_open_cache_hits")? + db.counter("Table_open_cache_misses")?)
+        };
+        let before = opened(self)?;
+        self.run(&format!("DELETE FROM {} WHERE 0", SQL.table(table)))?;
+        Ok(opened(self)? - before > 1)
+    }
+}
