@@ -27,9 +27,11 @@ impl MySql {
 
     pub(super) fn read_cascades(&mut self, table: &TableName) -> Result<Vec<TableName>> {
         let seen: Vec<_> = self.query(CASCADES, &parts(table))?.iter().map(|row| TableName::from_row(row)).collect();
-        let seems_alone = seen.iter().all(|name| name == table) && self.texts(TRIGGERS, &parts(table))?.is_empty();
+        let seems_alone =
+            self.is_mariadb && seen.iter().all(|name| name == table) && self.texts(TRIGGERS, &parts(table))?.is_empty();
         // The first time, the server may also open its statistics.
-        if self.is_mariadb && seems_alone && self.delete_opens_others(table)? && self.delete_opens_others(table)? {
+        let mut opens_more = || Ok::<_, Error>(self.tables_opened_by_delete(table)? > 1 + seen.len() as i64);
+        if seems_alone && opens_more()? && opens_more()? {
             return Err(Error::spec(format!(
                 "deleting from {table} would cascade through a foreign key or a trigger that this login cannot see; \
                  use mode `merge`, or to see which, grant it REFERENCES on the database and TRIGGER on the table"
@@ -39,12 +41,12 @@ impl MySql {
     }
 
     /// MariaDB opens every table that a delete could change, whatever the login's rights, even for no rows.
-    fn delete_opens_others(&mut self, table: &TableName) -> Result<bool> {
+    fn tables_opened_by_delete(&mut self, table: &TableName) -> Result<i64> {
         let opened = |db: &mut Self| -> Result<i64> {
             Ok(db.counter("Table_open_cache_hits")? + db.counter("Table_open_cache_misses")?)
         };
         let before = opened(self)?;
         self.run(&format!("DELETE FROM {} WHERE 0", SQL.table(table)))?;
-        Ok(opened(self)? - before > 1)
+        Ok(opened(self)? - before)
     }
 }
