@@ -51,9 +51,20 @@ pub(super) fn read_each<V>(
     values: &mut [V; GROUP],
     read: impl Fn(Cell) -> Option<V>,
 ) -> u64 {
+    each(
+        wanted,
+        values,
+        #[inline(always)]
+        |index| read(cells.get(index)),
+    )
+}
+
+/// As `read_each`, by the cells' places in their group.
+#[inline(always)]
+pub(super) fn each<V>(wanted: u64, values: &mut [V; GROUP], read: impl Fn(usize) -> Option<V>) -> u64 {
     let mut declined = 0;
     for index in ones(wanted) {
-        match read(cells.get(index)) {
+        match read(index) {
             Some(value) => values[index] = value,
             None => declined |= 1 << index,
         }
@@ -110,6 +121,14 @@ pub(super) fn reserve<T>(values: &mut Vec<T>, factor: f32) {
     values.reserve_exact((values.len() as f32 * (factor - 1.0)) as usize + 2 * GROUP);
 }
 
+/// Readies the memory for the next `count` values. With a stream for each column, the processor cannot foresee it.
+#[inline(always)]
+pub(super) fn prefetch_after<T>(simd: impl Simd, values: &[T], count: usize) {
+    for offset in (0..count * size_of::<T>()).step_by(64) {
+        simd.prefetch(values.as_ptr_range().end.cast::<u8>().wrapping_add(offset + 64));
+    }
+}
+
 /// A cell of a column that is not text, where spaces mean nothing. `None` is NULL.
 pub(super) fn bare_text<'a>(column: &Converter, cell: Cell<'a>) -> Option<&'a [u8]> {
     let mut text = cell.bytes().trim_ascii();
@@ -149,6 +168,7 @@ impl<'a, R: Reader> ValueBuilder<'a, R> {
     fn append_group<S: Simd>(&mut self, simd: S, cells: &mut Cells) {
         let start = self.values.len();
         self.values.extend_from_slice(&[R::Value::default(); GROUP]);
+        prefetch_after(simd, &self.values, GROUP);
         if self.expects_quotes {
             cells.unquote(simd);
         }

@@ -1,6 +1,6 @@
 //! The fast paths' reading of numbers: eight digits at a time in a `u64`, the first one in the lowest byte.
 
-use super::builder::read_each;
+use super::builder::{each, read_each};
 use crate::parse::{Cell, Cells, GROUP, Simd, combine_digits, non_digits, ones};
 
 pub(super) const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
@@ -74,25 +74,77 @@ pub(super) struct FastMarks {
     pub thousands: u8,
 }
 
+/// Where a number's sign, point and digits are, if it is one.
+#[derive(Clone, Copy, Default)]
+struct Parts {
+    is_negative: bool,
+    has_point: bool,
+    decimals: u8,
+    count: u8,
+}
+
 #[inline(always)]
-fn plain_number(simd: impl Simd, cell: Cell, point: u8) -> Option<Scaled> {
+fn parts(simd: impl Simd, cell: Cell, point: u8) -> Option<Parts> {
     let is_negative = cell.first_byte() == b'-';
     let point = simd.equal(cell.block(), point).trailing_zeros() as usize;
     let (has_point, decimals) = (point < cell.len(), cell.len().saturating_sub(point + 1));
     let count = cell.len() - usize::from(is_negative) - usize::from(has_point);
+    ((count.wrapping_sub(1) < 24) & (decimals < 20)).then_some(Parts {
+        is_negative,
+        has_point,
+        decimals: decimals as u8,
+        count: count as u8,
+    })
+}
+
+#[inline(always)]
+fn digits(simd: impl Simd, cell: Cell, parts: Parts) -> Option<u64> {
     // The digits before the point are taken from one byte earlier, which closes its gap.
-    let (late, early) = (cell.words_before(0), cell.words_before(has_point.into()));
-    let (after_point, used) = (last_bytes(decimals), last_bytes(count));
+    let (late, early) = (cell.words_before(0), cell.words_before(parts.has_point.into()));
+    let (after_point, used) = (last_bytes(parts.decimals.into()), last_bytes(parts.count.into()));
     let mut words = [0; 4];
     for index in 0..4 {
         words[index] = ((late[index] & after_point[index] | early[index] & !after_point[index]) ^ ZEROS) & used[index];
     }
     let ([_, high, middle, low], valid) = simd.numbers(words);
-    let is_valid = (valid == 0b1111) & (count.wrapping_sub(1) < 24) & (high < 1000) & (decimals < 20);
-    let digits = (u64::from(high) * POWERS_OF_TEN[8] + u64::from(middle))
-        .wrapping_mul(POWERS_OF_TEN[8])
-        .wrapping_add(low.into());
-    is_valid.then_some(Scaled { is_negative, digits, decimals })
+    ((valid == 0b1111) & (high < 1000))
+        .then(|| u64::from(high) * POWERS_OF_TEN[16] + u64::from(middle) * POWERS_OF_TEN[8] + u64::from(low))
+}
+
+/// In three short loops, whose rounds the processor can overlap; one long one ran at half the speed.
+#[inline(always)]
+fn read_plain<V>(
+    simd: impl Simd,
+    cells: &Cells,
+    wanted: u64,
+    point: u8,
+    values: &mut [V; GROUP],
+    finish: impl Fn(Scaled) -> Option<V>,
+) -> u64 {
+    let (mut all_parts, mut all_digits) = ([Parts::default(); GROUP], [0; GROUP]);
+    let mut declined = read_each(
+        cells,
+        wanted,
+        &mut all_parts,
+        #[inline(always)]
+        |cell| parts(simd, cell, point),
+    );
+    declined |= each(
+        wanted & !declined,
+        &mut all_digits,
+        #[inline(always)]
+        |index| digits(simd, cells.get(index), all_parts[index]),
+    );
+    declined
+        | each(
+            wanted & !declined,
+            values,
+            #[inline(always)]
+            |index| {
+                let Parts { is_negative, decimals, .. } = all_parts[index];
+                finish(Scaled { is_negative, digits: all_digits[index], decimals: decimals.into() })
+            },
+        )
 }
 
 #[inline(always)]
@@ -121,23 +173,26 @@ pub(super) fn read_scaled<V>(
         is_grouped |= (simd.equal(cell.block(), marks.thousands).trailing_zeros() as usize) < cell.len();
     }
     for grouped in [is_grouped, !is_grouped] {
-        if !grouped {
-            wanted = read_each(
+        wanted = match grouped {
+            _ if wanted == 0 => break,
+            false => read_plain(
+                simd,
                 cells,
                 wanted,
+                marks.point,
                 values,
                 #[inline(always)]
-                |cell| finish(plain_number(simd, cell, marks.point)?),
-            );
-        } else if marks.thousands != NO_MARK {
-            wanted = read_each(
+                |scaled| finish(scaled),
+            ),
+            true if marks.thousands == NO_MARK => continue,
+            true => read_each(
                 cells,
                 wanted,
                 values,
                 #[inline(always)]
                 |cell| finish(grouped_number(simd, cell, marks)?),
-            );
-        }
+            ),
+        };
     }
     wanted
 }

@@ -149,9 +149,6 @@ impl<T: ArrowPrimitiveType<Native: Narrow>> Reader for ExactReader<'_, T> {
                 0 => self.read_short::<false>(simd, cells, wanted, marks.point, values),
                 _ => self.read_short::<true>(simd, cells, wanted, marks.point, values),
             };
-        if wanted == 0 {
-            return 0;
-        }
         let (scale, limits) = (self.scale(), [self.range.1, -self.range.0].map(i128::cast_unsigned));
         read_scaled(
             simd,

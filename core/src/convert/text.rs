@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::StringArray;
 use arrow_buffer::OffsetBuffer;
 
-use super::builder::{Append, Builder, Outcomes, reserve};
+use super::builder::{Append, Builder, Outcomes, prefetch_after, reserve};
 use super::{Converted, Converter, Problem, Spelling, Typing};
 use crate::parse::{Cells, GROUP, Isa, Kernel, Simd, Tile, ones};
 use crate::spec::ColumnType;
@@ -45,7 +45,7 @@ impl<'a> TextBuilder<'a> {
         let nulls = marked | if column.empty_is_null { empty & may_be_null } else { cells.absent(empty) };
         cells.clear(marked);
         let first = self.offsets.len() - 1;
-        let (longest, _) = cells.longest_and_total();
+        let (longest, total) = cells.longest_and_total();
         match cells.doubled_quote() {
             Some(quote) => self.copy_undoubling(simd, cells, quote),
             None => match longest {
@@ -54,6 +54,8 @@ impl<'a> TextBuilder<'a> {
                 _ => self.copy::<BLOCK, true>(cells),
             },
         }
+        prefetch_after(simd, &self.offsets, GROUP);
+        prefetch_after(simd, &self.bytes, total.min(2048));
         let mut faulty = if column.rejects_empty { empty & !nulls } else { 0 };
         ones(faulty).for_each(|index| self.outcomes.note(index, Problem::Missing));
         if column.typing == Typing::Unquoted {

@@ -111,6 +111,7 @@ impl Walk {
             let reach = self.chunk_bytes.max(MARGIN);
             let (job, mut stretch) = (self.job.clone(), self.stretch(start..self.next_cut, self.next_cut + 2 * reach));
             self.queue.push(move || {
+                stretch.window.populate(stretch.rows.clone());
                 let (text, dialect) = (&stretch.window[..stretch.limit], &job.plan.layout.dialect);
                 let guess = |near| likely_row_start(dialect, text, near, reach);
                 let start = if is_known_start { start } else { guess(start) };

@@ -44,8 +44,8 @@ impl Marks {
 pub(super) struct Scratch {
     row_ends: Vec<u32>,
     quoted_breaks: Vec<u32>,
-    /// Whether the last span had many fields to a block.
-    is_dense: bool,
+    /// In the last span.
+    fields_per_block: f32,
 }
 
 /// Appends to the tile the regular rows that `span` begins with.
@@ -79,10 +79,10 @@ impl Kernel for Index<'_> {
         self.tile.bytes.extend_from_slice(&[0; 2 * PADDING]);
         // The last byte is only looked at, to tell CR from CRLF.
         let end = base + self.span.len().saturating_sub(1);
-        let regular_end = if self.scratch.is_dense {
-            self.find_ends::<S, true>(simd, base, end)
-        } else {
-            self.find_ends::<S, false>(simd, base, end)
+        let regular_end = match self.scratch.fields_per_block {
+            ..2.5 => self.find_ends::<S, 4>(simd, base, end),
+            ..6.5 => self.find_ends::<S, 8>(simd, base, end),
+            _ => self.find_ends::<S, 64>(simd, base, end),
         };
         let valid_end = base + self.layout.valid_length(&self.tile.bytes[base..regular_end]);
         let indexed = self.take_rows(simd, base, valid_end);
@@ -94,8 +94,9 @@ impl Kernel for Index<'_> {
 
 impl Index<'_> {
     /// Lists field ends, row ends and quoted line breaks. Returns how far the lists are right.
+    /// `STEP` is how many field ends to expect in a block.
     #[inline(always)]
-    fn find_ends<S: Simd, const DENSE: bool>(&mut self, simd: S, base: usize, end: usize) -> usize {
+    fn find_ends<S: Simd, const STEP: usize>(&mut self, simd: S, base: usize, end: usize) -> usize {
         let Marks { delimiter, quote, escape, .. } = self.marks;
         let Tile { bytes, bounds, .. } = &mut *self.tile;
         let first_bound = bounds.len();
@@ -141,10 +142,10 @@ impl Index<'_> {
                 (was_inside, just_closed) = ((inside.cast_signed() >> 63).cast_unsigned(), closing >> 63);
             }
             may_open = (delimiters | breaks | closing) >> 63;
-            if DENSE {
+            if STEP == 64 {
                 field_ends.push_many(at, delimiters | breaks);
             } else {
-                field_ends.push::<4>(at, delimiters | breaks);
+                field_ends.push::<STEP>(at, delimiters | breaks);
             }
             row_ends.push::<2>(at, breaks);
             if irregular != 0 {
@@ -154,7 +155,7 @@ impl Index<'_> {
             at += 64;
         }
         drop((field_ends, row_ends, quoted_breaks));
-        self.scratch.is_dense = (bounds.len() - first_bound) * 20 > at - base;
+        self.scratch.fields_per_block = (bounds.len() - first_bound) as f32 / ((at - base) / 64 + 1) as f32;
         self.tile.has_quotes |= all_quotes != 0;
         self.tile.has_doubled_quotes |= all_doubled != 0;
         self.tile.has_returns |= all_returns != 0;
@@ -230,17 +231,17 @@ struct Places<'a> {
     limit: *mut u32,
 }
 
-/// For each byte, the places of its bits.
-static BIT_PLACES: [[u8; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        let (mut bits, mut index) = (byte as u8, 0);
+/// For each byte of a mask and each value that it can have, the places of its bits.
+static BIT_PLACES: [[[u8; 8]; 256]; 8] = {
+    let mut table = [[[0; 8]; 256]; 8];
+    let mut entry = 0;
+    while entry < 8 * 256 {
+        let (mut bits, mut index) = (entry as u8, 0);
         while bits != 0 {
-            table[byte][index] = bits.trailing_zeros() as u8;
+            table[entry / 256][entry % 256][index] = (entry / 256 * 8) as u8 + bits.trailing_zeros() as u8;
             (bits, index) = (bits & (bits - 1), index + 1);
         }
-        byte += 1;
+        entry += 1;
     }
     table
 };
@@ -279,9 +280,9 @@ impl<'a> Places<'a> {
         assert!(self.next <= self.limit);
         for index in 0..8 {
             let byte = (bits >> (8 * index)) as u8;
-            let mut places = [(base + 8 * index) as u32; 8];
+            let mut places = [base as u32; 8];
             for bit in 0..8 {
-                places[bit] += u32::from(BIT_PLACES[usize::from(byte)][bit]);
+                places[bit] += u32::from(BIT_PLACES[index][usize::from(byte)][bit]);
             }
             // SAFETY: at most 56 entries come before these eight, and `limit` leaves room for 64.
             unsafe { self.next.cast::<[u32; 8]>().write(places) };

@@ -30,6 +30,13 @@ impl Mapping {
         })
     }
 
+    /// Maps these pages in one call, which is cheaper than a fault for every few. Advice that is not taken costs time.
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+    pub fn populate(&self, range: Range<usize>) {
+        #[cfg(target_os = "linux")]
+        let _ = self.map.advise_range(memmap2::Advice::PopulateRead, range.start, range.len());
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.map
     }

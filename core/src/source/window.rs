@@ -44,12 +44,21 @@ impl Window {
         Self { range: 0..storage.bytes().len(), storage: Arc::new(storage) }
     }
 
+    /// Says that these bytes are about to be read.
+    pub fn populate(&self, range: Range<usize>) {
+        self.advise(range, Mapping::populate);
+    }
+
     /// Says that these bytes will not be read again soon.
     pub fn release(&self, range: Range<usize>) {
+        self.advise(range, Mapping::release);
+    }
+
+    fn advise(&self, range: Range<usize>, advice: fn(&Mapping, Range<usize>)) {
         if let Storage::Mapped(mapping) = &*self.storage
             && !range.is_empty()
         {
-            mapping.release(self.range.start + range.start..self.range.start + range.end);
+            advice(mapping, self.range.start + range.start..self.range.start + range.end);
         }
     }
 }
