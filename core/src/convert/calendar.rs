@@ -18,34 +18,19 @@ pub(super) struct Moment {
     pub offset: Option<i32>,
 }
 
-/// For each month, the days from 1 March to its start, and its length in a common year.
-const MONTHS: [(u32, u32); 12] = [
-    (306, 31),
-    (337, 28),
-    (0, 31),
-    (31, 30),
-    (61, 31),
-    (92, 30),
-    (122, 31),
-    (153, 31),
-    (184, 30),
-    (214, 31),
-    (245, 30),
-    (275, 31),
-];
-
-/// `None` if the calendar has no such day. The year has at most four digits.
+/// `None` if the calendar has no such day. The year has at most four digits, and the others two.
+/// It has no branch and no table, so that a loop over it becomes vector code.
 #[inline(always)]
 pub(super) fn days_since_1970(year: u32, month: u32, day: u32) -> Option<i32> {
-    let &(days_before, length) = MONTHS.get(month.wrapping_sub(1) as usize)?;
-    let is_leap_day = || (month, day) == (2, 29) && year.is_multiple_of(if year.is_multiple_of(100) { 400 } else { 4 });
-    if year == 0 || day.wrapping_sub(1) >= length && !is_leap_day() {
-        return None;
-    }
+    let hundreds = |year: u32| year.wrapping_mul(5243) >> 19;
+    let is_leap = year & if hundreds(year) * 100 == year { 15 } else { 3 } == 0;
+    let length = if month == 2 { 28 + u32::from(is_leap) } else { 30 | month ^ month >> 3 };
+    let is_valid = (year != 0) & (month.wrapping_sub(1) < 12) & (day.wrapping_sub(1) < length);
     // Years that begin in March have their leap day last.
-    let year = year - u32::from(month <= 2);
-    let century = year / 100;
-    Some((year * 1461 / 4 - century + century / 4 + days_before + day).cast_signed() - 719_469)
+    let (year, month) = if month <= 2 { (year.wrapping_sub(1), month + 12) } else { (year, month) };
+    let days_before = (979 * month - 2919) / 32;
+    let whole_years = (year.wrapping_mul(1461) / 4).wrapping_sub(hundreds(year)).wrapping_add(hundreds(year) / 4);
+    is_valid.then_some(whole_years.wrapping_add(days_before + day).cast_signed().wrapping_sub(719_469))
 }
 
 /// `None` if the clock has no such time.
@@ -69,10 +54,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn agrees_with_jiff_on_every_day_of_some_years() {
+    fn agrees_with_jiff_at_both_ends_of_every_month() {
         let epoch = jiff::civil::date(1970, 1, 1);
-        for year in [1, 4, 100, 400, 1582, 1900, 1970, 2000, 2023, 2024, 2100, 9999] {
-            for (month, day) in (0..=13).flat_map(|month| (0..=32).map(move |day| (month, day))) {
+        for year in 1..=9999 {
+            for (month, day) in (0..=13).flat_map(|month| [0, 1, 28, 29, 30, 31, 32].map(|day| (month, day))) {
                 let expected = jiff::civil::Date::new(year, month, day)
                     .ok()
                     .map(|date| date.duration_since(epoch).as_hours() / 24);

@@ -18,7 +18,7 @@ pub(super) const POWERS_OF_TEN: [u64; 20] = {
 };
 
 /// With fewer short cells than this, reading them one by one beats reading the whole group at once.
-const FEWEST_SHORT_CELLS: u32 = 20;
+const FEWEST_SHORT_CELLS: u32 = 6;
 const ONES: u64 = u64::from_ne_bytes([1; 8]);
 
 /// A mask for the last `count` of 32 bytes.
@@ -201,11 +201,11 @@ pub(super) fn read_scaled<V>(
 pub(super) struct ShortNumbers {
     /// The cells that were read.
     pub read: u64,
-    digits: [u32; GROUP],
+    /// Without their points.
+    pub digits: [u32; GROUP],
     /// All ones for a negative number.
-    signs: [u64; GROUP],
-    /// One bit, in the point's byte of the cell's last word.
-    points: [u64; GROUP],
+    pub signs: [u32; GROUP],
+    decimals: [u32; GROUP],
 }
 
 impl ShortNumbers {
@@ -216,23 +216,26 @@ impl ShortNumbers {
         if short.count_ones() < FEWEST_SHORT_CELLS {
             return None;
         }
-        let (mut words, mut signs, mut points) = ([0; GROUP], [0; GROUP], [0; GROUP]);
+        let (mut words, mut signs, mut decimals) = ([0; GROUP], [0; GROUP], [0; GROUP]);
         for index in 0..GROUP {
             words[index] = cells.get(index).word_before(0);
         }
         for index in 0..GROUP {
             let unused = u64::from(cells.length(index)).wrapping_mul(8).wrapping_neg() % 64;
             let word = words[index] ^ ZEROS;
-            signs[index] = u64::from((word >> unused) & 0xFF == u64::from(b'-' ^ b'0')).wrapping_neg();
-            let mut used = u64::MAX << unused & !((0xFF & signs[index]) << unused);
+            let sign = u64::from((word >> unused) & 0xFF == u64::from(b'-' ^ b'0')).wrapping_neg();
+            signs[index] = sign as u32;
+            let mut used = u64::MAX << unused & !((0xFF & sign) << unused);
             let mut digits = word & used;
             if POINT {
                 let others = digits ^ (ONES * u64::from(point ^ b'0'));
                 let found = (others.wrapping_sub(ONES) & !others) >> 7 & ONES;
-                points[index] = found & found.wrapping_neg();
-                let through_point = (points[index] << 8).wrapping_sub(points[index].min(1));
+                // One bit, in the first point's byte.
+                let point = found & found.wrapping_neg();
+                decimals[index] = point.leading_zeros() / 8;
+                let through_point = (point << 8).wrapping_sub(point.min(1));
                 digits = digits & !through_point | digits << 8 & through_point;
-                used &= !(points[index] << 8).wrapping_sub(points[index]);
+                used &= !(point << 8).wrapping_sub(point);
             }
             // A sign or a point alone is no number.
             words[index] = digits | u64::from(used == 0).wrapping_neg();
@@ -243,13 +246,16 @@ impl ShortNumbers {
             digits.as_chunks_mut().0[index] = numbers;
             valid |= u64::from(bits) << (4 * index);
         }
-        Some(Self { read: short & valid, digits, signs, points })
+        Some(Self { read: short & valid, digits, signs, decimals })
     }
 
-    /// Of a cell that was read, with fewer than eight decimals.
+    /// For each number, the table's entry for its count of decimals.
     #[inline(always)]
-    pub fn get(&self, index: usize) -> Scaled {
-        let decimals = self.points[index].leading_zeros() as usize / 8 % 8;
-        Scaled { is_negative: self.signs[index] != 0, digits: self.digits[index].into(), decimals }
+    pub fn by_decimals(&self, simd: impl Simd, table: [u32; 8]) -> [u32; GROUP] {
+        let mut entries = self.decimals;
+        for part in entries.as_chunks_mut().0 {
+            *part = simd.look_up(table, *part);
+        }
+        entries
     }
 }

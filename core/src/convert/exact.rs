@@ -1,6 +1,5 @@
 //! Integers and decimals.
 
-use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -55,8 +54,8 @@ pub(super) struct ExactReader<'a, T> {
     /// In units of the last decimal.
     range: (i128, i128),
     round: bool,
-    /// By a short number's decimals: what it is multiplied by, and the least and greatest that it may be.
-    short_rules: [(i64, i32, i32); 8],
+    /// By a short number's decimals, what it is multiplied by. Zero leaves it to the other readers.
+    short_factors: [u32; 8],
     arrow_type: PhantomData<T>,
 }
 
@@ -66,13 +65,11 @@ impl<'a, T: ArrowPrimitiveType<Native: Narrow>> ExactReader<'a, T> {
             if let ColumnType::Decimal { precision, scale } = kind { (precision, scale) } else { (0, 0) };
         let greatest = 10i128.pow(precision.into()) - 1;
         let range = integer_range(kind).unwrap_or((-greatest, greatest));
-        let short_rules = std::array::from_fn(|decimals| {
-            let Some(shift @ ..=10) = usize::from(scale).checked_sub(decimals) else { return (0, 1, 0) };
-            let factor = POWERS_OF_TEN[shift].cast_signed();
-            let bound = |limit: i128| (limit / i128::from(factor)).clamp(i32::MIN.into(), i32::MAX.into()) as i32;
-            (factor, bound(range.0), bound(range.1))
+        let short_factors = std::array::from_fn(|decimals| match usize::from(scale).checked_sub(decimals) {
+            Some(shift @ ..=9) => POWERS_OF_TEN[shift] as u32,
+            _ => 0,
         });
-        Self { marks, scale: scale.into(), range, round, short_rules, arrow_type: PhantomData }
+        Self { marks, scale: scale.into(), range, round, short_factors, arrow_type: PhantomData }
     }
 
     /// A constant for the integer types, which lets the compiler drop their scaling.
@@ -109,13 +106,20 @@ impl<'a, T: ArrowPrimitiveType<Native: Narrow>> ExactReader<'a, T> {
         values: &mut [T::Native; GROUP],
     ) -> u64 {
         let Some(numbers) = ShortNumbers::of::<POINT>(simd, cells, wanted, point) else { return 0 };
+        let factors = if POINT { numbers.by_decimals(simd, self.short_factors) } else { [1; GROUP] };
+        // Whole short numbers fit 32 bits, and a vector holds twice as many of those.
+        let widest: i128 = if POINT { i64::MAX.into() } else { i32::MAX.into() };
+        let (least, greatest) = (self.range.0.max(-widest) as i64, self.range.1.min(widest) as i64);
         let mut fits = [0; GROUP];
         for index in 0..GROUP {
-            let Scaled { is_negative, digits, decimals } = numbers.get(index);
-            let (factor, least, greatest) = self.short_rules[if POINT { decimals } else { 0 }];
-            let number = select_unpredictable(is_negative, (digits as i32).wrapping_neg(), digits as i32);
-            fits[index] = u8::from((number >= least) & (number <= greatest));
-            values[index] = Narrow::narrow(i64::from(number).wrapping_mul(if POINT { factor } else { 1 }).into());
+            let unscaled = (numbers.digits[index] ^ numbers.signs[index]).wrapping_sub(numbers.signs[index]) as i32;
+            let number = i64::from(unscaled) * i64::from(factors[index] as i32);
+            fits[index] = u8::from(if POINT {
+                (number >= least) & (number <= greatest) & (factors[index] != 0)
+            } else {
+                (unscaled >= least as i32) & (unscaled <= greatest as i32)
+            });
+            values[index] = Narrow::narrow(number.into());
         }
         numbers.read & simd.equal(&fits, 1)
     }

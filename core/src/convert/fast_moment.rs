@@ -1,10 +1,12 @@
 //! The fast paths' reading of dates and times, at fixed offsets.
 
+use std::ops::RangeInclusive;
+
 use super::Way;
-use super::builder::read_each;
+use super::builder::{each, read_each};
 use super::calendar::{Moment, days_since_1970, hour_of_day, micros_since_midnight, offset_seconds};
 use super::digits::{POWERS_OF_TEN, ZEROS, few_digits};
-use crate::parse::{Cell, Cells, GROUP, non_digits};
+use crate::parse::{Cell, Cells, GROUP, Simd, non_digits};
 
 /// One common way to write a date and time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,89 +86,60 @@ impl Pattern {
         })
     }
 
-    /// Returns the cells that it declines. Each order has a loop of its own, and bare dates one more.
+    /// Returns the cells that it declines.
     #[inline(always)]
     pub fn read_all<V>(
         self,
+        simd: impl Simd,
         cells: &Cells,
         wanted: u64,
         values: &mut [V; GROUP],
         finish: impl Fn(Moment) -> Option<V>,
     ) -> u64 {
-        match self.order {
-            Order::YearFirst => self.read_dated(
-                cells,
-                wanted,
-                values,
-                finish,
-                #[inline(always)]
-                |cell| year_first(cell, self.separator),
-            ),
-            Order::Packed => self.read_dated(
-                cells,
-                wanted,
-                values,
-                finish,
-                #[inline(always)]
-                |cell| packed(cell),
-            ),
-            Order::YearLast(way) => self.read_dated(
-                cells,
-                wanted,
-                values,
-                finish,
-                #[inline(always)]
-                |cell| year_last(cell, self.separator, way),
-            ),
-            Order::NoDate => read_each(
-                cells,
-                wanted,
-                values,
-                #[inline(always)]
-                |cell| finish(read_clock(cell, None)?),
-            ),
-        }
-    }
-
-    #[inline(always)]
-    fn read_dated<V>(
-        self,
-        cells: &Cells,
-        wanted: u64,
-        values: &mut [V; GROUP],
-        finish: impl Fn(Moment) -> Option<V>,
-        date: impl for<'a> Fn(Cell<'a>) -> Option<(i32, Cell<'a>)>,
-    ) -> u64 {
-        let has_clocks = cells.length(wanted.trailing_zeros() as usize % GROUP) > 10;
-        if has_clocks || self.clock.is_some_and(|stated| stated.lengths.0 > 0) {
+        let Some(dates) = Dates::of(simd, cells, self.order, self.separator) else {
             return read_each(
                 cells,
                 wanted,
                 values,
                 #[inline(always)]
-                |cell| finish(self.add_clock(date(cell)?)?),
+                |cell| finish(read_clock(cell, None)?),
             );
-        }
-        read_each(
-            cells,
-            wanted,
+        };
+        let dated = wanted & dates.read;
+        let allows_bare = self.clock.is_none_or(|stated| stated.lengths.0 == 0);
+        let bare = if allows_bare { dated & dates.followed_by(simd, cells, 0..=0) } else { 0 };
+        let moment = |index: usize| Moment { days: dates.days[index], ..Moment::default() };
+        let mut declined = each(
+            bare,
             values,
             #[inline(always)]
-            |cell| match date(cell)? {
-                (days, rest) if rest.len() == 0 => finish(Moment { days, ..Moment::default() }),
-                _ => None,
-            },
-        )
+            |index| finish(moment(index)),
+        );
+        let mut left = dated & !bare;
+        if left & dates.followed_by(simd, cells, 9..=10) != 0 {
+            let clocks = FullClocks::of(simd, cells, &dates, self.clock);
+            declined |= each(
+                left & clocks.read,
+                values,
+                #[inline(always)]
+                |index| {
+                    let offset = (clocks.in_utc >> index & 1 == 1).then_some(0);
+                    finish(Moment { micros: clocks.micros[index], offset, ..moment(index) })
+                },
+            );
+            left &= !clocks.read;
+        }
+        declined |= each(
+            left,
+            values,
+            #[inline(always)]
+            |index| finish(self.add_clock(dates.days[index], cells.get(index).skip(dates.lengths[index] as usize))?),
+        );
+        declined | wanted & !dated
     }
 
     #[inline(always)]
-    fn add_clock(self, (days, rest): (i32, Cell)) -> Option<Moment> {
-        if rest.len() == 0 {
-            return self
-                .clock
-                .is_none_or(|stated| stated.lengths.0 == 0)
-                .then_some(Moment { days, ..Moment::default() });
-        }
+    fn add_clock(self, days: i32, rest: Cell) -> Option<Moment> {
         let is_allowed = match self.clock {
             None => matches!(rest.first_byte(), b' ' | b'T'),
             Some(StatedClock { joiner, lengths, .. }) => {
@@ -175,6 +148,109 @@ impl Pattern {
         };
         Some(Moment { days, ..read_clock(rest.skip(1), self.clock).filter(|_| is_allowed)? })
     }
+}
+
+/// The dates that a group's cells begin with, read all at once in loops that have no branches.
+struct Dates {
+    /// The cells that begin with one.
+    read: u64,
+    days: [i32; GROUP],
+    lengths: [u32; GROUP],
+}
+
+impl Dates {
+    #[inline(always)]
+    fn of(simd: impl Simd, cells: &Cells, order: Order, mark: u8) -> Option<Self> {
+        let mut starts = [[0; 2]; GROUP];
+        for index in 0..GROUP {
+            starts[index] = cells.get(index).first_words();
+        }
+        let (mut digits, mut lengths) = ([0; GROUP], [0; GROUP]);
+        match order {
+            Order::YearFirst => {
+                for index in 0..GROUP {
+                    (digits[index], lengths[index]) = year_first(starts[index], mark);
+                }
+            }
+            Order::Packed => {
+                for index in 0..GROUP {
+                    (digits[index], lengths[index]) = (starts[index][0] ^ ZEROS, 8);
+                }
+            }
+            Order::YearLast(way) => {
+                for index in 0..GROUP {
+                    (digits[index], lengths[index]) = year_last(starts[index], mark, way);
+                }
+            }
+            Order::NoDate => return None,
+        }
+        let (mut days, mut valid) = ([0; GROUP], [0; GROUP]);
+        for index in 0..GROUP {
+            let (year, month_and_day) = (digit_pairs(digits[index] as u32), digit_pairs((digits[index] >> 32) as u32));
+            let found = days_since_1970(year.0 * 100 + year.1, month_and_day.0, month_and_day.1);
+            days[index] = found.unwrap_or(0);
+            let is_whole = cells.length(index) >= lengths[index];
+            valid[index] = u8::from(found.is_some() & is_whole & (non_digits(digits[index]) == 0));
+        }
+        Some(Self { read: simd.equal(&valid, 1), days, lengths })
+    }
+
+    /// The cells that have this many bytes after their date.
+    #[inline(always)]
+    fn followed_by(&self, simd: impl Simd, cells: &Cells, bytes: RangeInclusive<u32>) -> u64 {
+        let mut passes = [0; GROUP];
+        for index in 0..GROUP {
+            let rest = cells.length(index).wrapping_sub(self.lengths[index]);
+            passes[index] = u8::from((rest >= *bytes.start()) & (rest <= *bytes.end()));
+        }
+        simd.equal(&passes, 1)
+    }
+}
+
+/// The commonest clock, `14:30:05` with or without a `Z`, read for a whole group as its dates are.
+struct FullClocks {
+    read: u64,
+    in_utc: u64,
+    micros: [i64; GROUP],
+}
+
+impl FullClocks {
+    #[inline(always)]
+    fn of(simd: impl Simd, cells: &Cells, dates: &Dates, stated: Option<StatedClock>) -> Self {
+        let mut ends = [[0; 2]; GROUP];
+        for index in 0..GROUP {
+            ends[index] = cells.get(index).last_words();
+        }
+        let joiners = stated.map_or(*b" T", |stated| [stated.joiner; 2]).map(u64::from);
+        let (mut micros, mut valid, mut in_utc) = ([0; GROUP], [0; GROUP], [0; GROUP]);
+        for index in 0..GROUP {
+            let [before, last] = ends[index];
+            let is_utc = last >> 56 == u64::from(b'Z');
+            let (joiner, clock) =
+                if is_utc { (before >> 48 & 0xFF, last << 8 | before >> 56) } else { (before >> 56, last) };
+            let fields = pairs(clock, *b"00:00:00", 8);
+            let [_, hour, _, _, minute, _, _, second] = fields.unwrap_or([u8::MAX.into(); 8]);
+            let found = micros_since_midnight(hour, minute, second);
+            micros[index] = found.unwrap_or(0);
+            let is_whole = cells.length(index) == dates.lengths[index] + 9 + u32::from(is_utc);
+            valid[index] = u8::from(found.is_some() & is_whole & ((joiner == joiners[0]) | (joiner == joiners[1])));
+            in_utc[index] = u8::from(is_utc);
+        }
+        let in_utc = simd.equal(&in_utc, 1);
+        let allowed = match stated {
+            None => u64::MAX,
+            Some(StatedClock { lengths: (..=9, 9..), is_twelve_hour: false, .. }) => !in_utc,
+            Some(_) => 0,
+        };
+        Self { read: simd.equal(&valid, 1) & allowed, in_utc, micros }
+    }
+}
+
+/// The two numbers that four digits make, if that is what they are.
+#[inline(always)]
+fn digit_pairs(digits: u32) -> (u32, u32) {
+    let sums = digits.wrapping_mul(10 << 8 | 1);
+    (sums >> 8 & 0xFF, sums >> 24)
 }
 
 /// Each byte's digit, plus ten times the digit before it. `None` unless `word` is like `pattern` in the bytes of
@@ -189,30 +265,31 @@ fn pairs(word: u64, pattern: [u8; 8], used: usize) -> Option<[u32; 8]> {
     (non_digits(digits) | digits & marks == 0).then_some([at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)])
 }
 
+/// No digits at all, unless `marks` is zero.
 #[inline(always)]
-fn year_first(cell: Cell<'_>, mark: u8) -> Option<(i32, Cell<'_>)> {
-    let [_, century, _, year, _, _, month, _] =
-        pairs(cell.word(0), [b'0', b'0', b'0', b'0', mark, b'0', b'0', mark], 8)?;
-    let day = pairs(cell.word(8), [b'0'; 8], 2).filter(|_| cell.len() >= 10)?[1];
-    Some((days_since_1970(century * 100 + year, month, day)?, cell.skip(10)))
+fn spoiled_by(marks: u64, digits: u64) -> u64 {
+    digits | u64::from(marks != 0).wrapping_neg()
 }
 
+/// A date's digits in the order `YYYYMMDD`, and its length.
 #[inline(always)]
-fn packed(cell: Cell<'_>) -> Option<(i32, Cell<'_>)> {
-    let [_, century, _, year, _, month, _, day] = pairs(cell.word(0), [b'0'; 8], 8).filter(|_| cell.len() >= 8)?;
-    Some((days_since_1970(century * 100 + year, month, day)?, cell.skip(8)))
+fn year_first([low, high]: [u64; 2], mark: u8) -> (u64, u32) {
+    let start = low ^ u64::from_le_bytes([b'0', b'0', b'0', b'0', mark, b'0', b'0', mark]);
+    let digits = start & 0xFFFF_FFFF | start >> 8 & 0xFFFF << 32 | (high ^ ZEROS) << 48;
+    (spoiled_by(start & 0xFF00_00FF << 32, digits), 10)
 }
 
+/// As `year_first`.
 #[inline(always)]
-fn year_last(cell: Cell<'_>, mark: u8, way: Way) -> Option<(i32, Cell<'_>)> {
-    let (start, first_short) = pad_number(cell.word(0), mark);
-    let rest = cell.skip(3 - first_short);
-    let (rest_word, second_short) = pad_number(rest.word(0), mark);
-    let first = pairs(start, [b'0', b'0', mark, 0, 0, 0, 0, 0], 3)?[1];
-    let [_, second, _, _, century, _, year, _] = pairs(rest_word, [b'0', b'0', mark, b'0', b'0', b'0', b'0', 0], 7)?;
-    let (month, day) = if way == Way::American { (first, second) } else { (second, first) };
-    let length = 7 - second_short;
-    Some((days_since_1970(century * 100 + year, month, day).filter(|_| rest.len() >= length)?, rest.skip(length)))
+fn year_last([low, high]: [u64; 2], mark: u8, way: Way) -> (u64, u32) {
+    let pattern = u64::from_le_bytes([b'0', b'0', mark, b'0', b'0', b'0', b'0', b'0']);
+    let (start, first_short) = pad_number(low, mark);
+    let passed = 8 * (3 - first_short);
+    let (rest, second_short) = pad_number(low >> passed | high << (64 - passed), mark);
+    let (start, rest) = (start ^ pattern, rest ^ pattern);
+    let (month, day) = if way == Way::American { (start, rest) } else { (rest, start) };
+    let digits = rest >> 24 & 0xFFFF_FFFF | (month & 0xFFFF) << 32 | day << 48;
+    (spoiled_by((start | rest) & 0xFF << 16, digits), (10 - first_short - second_short) as u32)
 }
 
 /// Puts a zero before a word that begins with one digit and the mark. Returns how many bytes that added.

@@ -91,10 +91,9 @@ fn nearest<F: Float>(Scaled { is_negative, digits, decimals }: Scaled) -> Option
 /// A short number with decimals has at most seven digits. Both operands are then exact in either type, and a double
 /// quotient rounded again to a real is still the nearest.
 #[inline(always)]
-fn quotient<F: Float>(Scaled { is_negative, digits, decimals }: Scaled) -> F {
-    const DIVISORS: [f64; 8] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
-    let magnitude = f64::from(digits as i32) / DIVISORS[decimals];
-    F::rounded(f64::from_bits(magnitude.to_bits() | u64::from(is_negative) << 63))
+fn quotient<F: Float>(digits: u32, divisor: u32, sign: u32) -> F {
+    let magnitude = f64::from(digits as i32) / f64::from(divisor as i32);
+    F::rounded(f64::from_bits(magnitude.to_bits() | u64::from(sign) << 63))
 }
 
 fn finite<F: Float>(text: &[u8]) -> Option<F> {
@@ -138,8 +137,9 @@ impl<T: ArrowPrimitiveType<Native: Float>> Reader for FloatReader<'_, T> {
     ) -> u64 {
         let (marks, mut wanted) = (self.marks.fast(way), wanted);
         if let Some(numbers) = ShortNumbers::of::<true>(simd, cells, wanted, marks.point) {
+            let divisors = numbers.by_decimals(simd, std::array::from_fn(|decimals| POWERS_OF_TEN[decimals] as u32));
             for index in 0..GROUP {
-                values[index] = quotient(numbers.get(index));
+                values[index] = quotient(numbers.digits[index], divisors[index], numbers.signs[index]);
             }
             wanted &= !numbers.read;
         }

@@ -96,7 +96,7 @@ impl<T: ArrowPrimitiveType<Native: Narrow>> Reader for TemporalReader<'_, T> {
     #[inline(always)]
     fn read_fast<S: Simd>(
         &self,
-        _: S,
+        simd: S,
         cells: &Cells,
         wanted: u64,
         way: Option<Way>,
@@ -113,6 +113,7 @@ impl<T: ArrowPrimitiveType<Native: Narrow>> Reader for TemporalReader<'_, T> {
         };
         let Some(pattern) = pattern else { return wanted };
         pattern.read_all(
+            simd,
             cells,
             wanted,
             values,

@@ -134,15 +134,17 @@ impl<'a> TextBuilder<'a> {
     unsafe fn append_values(&mut self, cells: &Cells, write: impl Fn(usize, *mut u8) -> usize) {
         self.bytes.reserve(cells.longest_and_total().1 + BLOCK);
         let (base, mut length) = (self.bytes.as_mut_ptr(), self.bytes.len());
-        let mut ends = [0; GROUP];
-        for index in 0..cells.count.min(GROUP) {
+        self.offsets.reserve(GROUP);
+        let (ends, count) = (&mut self.offsets.spare_capacity_mut()[..GROUP], cells.count.min(GROUP));
+        for index in 0..count {
             length += write(index, base.wrapping_add(length));
-            ends[index] = length as i32;
+            ends[index].write(length as i32);
         }
-        // SAFETY: that much was reserved, and `write` has filled it.
-        unsafe { self.bytes.set_len(length) };
-        self.offsets.extend_from_slice(&ends);
-        self.offsets.truncate(self.offsets.len() - GROUP + cells.count);
+        // SAFETY: that much of each was reserved, and the loop has filled it.
+        unsafe {
+            self.bytes.set_len(length);
+            self.offsets.set_len(self.offsets.len() + count);
+        }
     }
 }
 

@@ -80,6 +80,7 @@ impl Kernel for Index<'_> {
         // The last byte is only looked at, to tell CR from CRLF.
         let end = base + self.span.len().saturating_sub(1);
         let regular_end = match self.scratch.fields_per_block {
+            _ if simd.bit_places(0).is_some() => self.find_ends::<S, 64>(simd, base, end),
             ..2.5 => self.find_ends::<S, 4>(simd, base, end),
             ..6.5 => self.find_ends::<S, 8>(simd, base, end),
             _ => self.find_ends::<S, 64>(simd, base, end),
@@ -108,8 +109,9 @@ impl Index<'_> {
         let forbidden_in_quotes = if self.layout.dialect.multiline { 0 } else { u64::MAX };
         // Carried from block to block: all ones inside quotes, and what the last byte allows of the next.
         let (mut was_inside, mut may_open, mut just_closed) = (0u64, 1u64, 0u64);
-        let (mut all_quotes, mut all_doubled, mut all_returns) = (0, 0, 0);
+        let (mut all_quotes, mut all_doubled, mut all_returns, mut all_quoted_breaks) = (0, 0, 0, 0);
         let (mut at, mut regular_end) = (base, end);
+        let most_expected = (1.4 * self.scratch.fields_per_block) as usize;
         let next_span = self.span.as_ptr_range().end.wrapping_sub(base);
         while at < end {
             let ahead: &[u8; 65] = bytes[at..].first_chunk().expect("the span is padded");
@@ -133,8 +135,11 @@ impl Index<'_> {
                 closing = quotes & !inside;
                 let after_closing = closing << 1 | just_closed;
                 irregular |= after_closing & !(delimiters | feeds | returns | quotes);
-                irregular |= breaks & inside & forbidden_in_quotes;
-                quoted_breaks.push::<2>(at, breaks & inside);
+                all_quoted_breaks |= breaks & inside;
+                if all_quoted_breaks != 0 {
+                    irregular |= breaks & inside & forbidden_in_quotes;
+                    quoted_breaks.push::<2>(at, breaks & inside);
+                }
                 delimiters &= !inside;
                 breaks &= !inside;
                 irregular |= opening & !((delimiters | breaks | closing) << 1 | may_open);
@@ -142,7 +147,9 @@ impl Index<'_> {
                 (was_inside, just_closed) = ((inside.cast_signed() >> 63).cast_unsigned(), closing >> 63);
             }
             may_open = (delimiters | breaks | closing) >> 63;
-            if STEP == 64 {
+            if let Some(places) = simd.bit_places(delimiters | breaks) {
+                field_ends.push_listed(at, places, (delimiters | breaks).count_ones() as usize, most_expected);
+            } else if STEP == 64 {
                 field_ends.push_many(at, delimiters | breaks);
             } else {
                 field_ends.push::<STEP>(at, delimiters | breaks);
@@ -272,6 +279,24 @@ impl<'a> Places<'a> {
                 return;
             }
         }
+    }
+
+    /// Appends the first `count` of these places. Its branches are the same for any count up to `most_expected`.
+    #[inline(always)]
+    fn push_listed(&mut self, base: usize, places: [u8; 64], count: usize, most_expected: usize) {
+        assert!(self.next <= self.limit);
+        for part in 0..4 {
+            let mut entries = [base as u32; 16];
+            for index in 0..16 {
+                entries[index] += u32::from(places[16 * part + index]);
+            }
+            // SAFETY: at most 64 entries are written, and `limit` leaves room for them.
+            unsafe { self.next.add(16 * part).cast::<[u32; 16]>().write(entries) };
+            if count.max(most_expected) <= 16 * (part + 1) {
+                break;
+            }
+        }
+        self.next = self.next.wrapping_add(count.min(64));
     }
 
     /// Takes the same time however many bits are set.

@@ -1,4 +1,4 @@
-//! The only code that differs by processor: 64 bytes to a bit mask, and 32 digits to four numbers.
+//! The only code that differs by processor: 64 bytes to a bit mask, 32 digits to four numbers, and the like.
 
 /// Work that is compiled once for each instruction set. `run` must be `#[inline(always)]`, as must all that it calls
 /// in its hot loops, or it would be compiled without the set's features.
@@ -29,6 +29,21 @@ pub(crate) trait Simd: Copy {
             valid |= u32::from(non_digits(words[index]) == 0) << index;
         }
         (numbers, valid)
+    }
+
+    /// The places of the set bits, rising, and then bytes of no meaning. `None` where no one instruction gives them.
+    #[inline(always)]
+    fn bit_places(self, _bits: u64) -> Option<[u8; 64]> {
+        None
+    }
+
+    /// The table's entry at each of these places, which are taken modulo eight.
+    #[inline(always)]
+    fn look_up(self, table: [u32; 8], mut places: [u32; 8]) -> [u32; 8] {
+        for index in 0..8 {
+            places[index] = table[places[index] as usize % 8];
+        }
+        places
     }
 
     /// Says that the memory at this address, valid or not, will soon be read.
@@ -201,6 +216,15 @@ mod x86 {
         }
 
         #[inline(always)]
+        fn look_up(self, table: [u32; 8], places: [u32; 8]) -> [u32; 8] {
+            // SAFETY: `self` proves AVX2, and any bits are valid in both the arrays and the vectors.
+            unsafe {
+                let [table, places] = transmute::<[[u32; 8]; 2], [__m256i; 2]>([table, places]);
+                transmute::<__m256i, [u32; 8]>(_mm256_permutevar8x32_epi32(table, places))
+            }
+        }
+
+        #[inline(always)]
         fn prefetch(self, address: *const u8) {
             // SAFETY: a prefetch never faults.
             unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
@@ -211,15 +235,19 @@ mod x86 {
     pub(crate) struct Avx512(Avx2);
 
     impl Avx512 {
-        /// VBMI2 is not used. It marks the processors that do not slow down for 512-bit work.
+        /// VBMI2 also marks the processors that do not slow down for 512-bit work.
         pub fn detect() -> Option<Self> {
             let present = is_x86_feature_detected!("avx512bw")
+                && is_x86_feature_detected!("avx512cd")
+                && is_x86_feature_detected!("avx512dq")
                 && is_x86_feature_detected!("avx512vl")
                 && is_x86_feature_detected!("avx512vbmi2");
             Avx2::detect().filter(|_| present).map(Self)
         }
 
-        #[target_feature(enable = "avx512bw,avx512vl,avx2,bmi1,bmi2,lzcnt,popcnt,pclmulqdq")]
+        #[target_feature(
+            enable = "avx512bw,avx512cd,avx512dq,avx512vl,avx512vbmi2,avx2,bmi1,bmi2,lzcnt,popcnt,pclmulqdq"
+        )]
         pub fn run<K: Kernel>(self, kernel: K) -> K::Output {
             kernel.run(self)
         }
@@ -240,6 +268,21 @@ mod x86 {
         #[inline(always)]
         fn numbers(self, words: [u64; 4]) -> ([u32; 4], u32) {
             self.0.numbers(words)
+        }
+
+        #[inline(always)]
+        fn bit_places(self, bits: u64) -> Option<[u8; 64]> {
+            let places: [u8; 64] = std::array::from_fn(|place| place as u8);
+            // SAFETY: `self` proves VBMI2, and any bits are valid in both the arrays and the vectors.
+            unsafe {
+                let places = transmute::<[u8; 64], __m512i>(places);
+                Some(transmute::<__m512i, [u8; 64]>(_mm512_mask_compress_epi8(places, bits, places)))
+            }
+        }
+
+        #[inline(always)]
+        fn look_up(self, table: [u32; 8], places: [u32; 8]) -> [u32; 8] {
+            self.0.look_up(table, places)
         }
 
         #[inline(always)]
