@@ -9,7 +9,7 @@ use arrow_schema::{ArrowError, SchemaRef};
 use super::arrow_quotation::ArrowQuotation;
 use super::form::typed_mark;
 use super::judge::{Draft, Judge};
-use super::names::Wanted;
+use super::names::{Wanted, converters};
 use super::spellings::{Evidence, Spellings};
 use super::{Piece, Pieces, Shared};
 use crate::convert::{Converted, Converter, Spelling};
@@ -95,13 +95,9 @@ impl ArrowReader {
             Some(false) => wanted.by_position(name, names.len())?,
             _ => wanted.assign(name, &names, &mut spellings.warnings)?,
         };
-        let converter = |(index, column): (usize, &Column)| {
-            let Some(field) = fields[index] else { return Ok(None) };
+        let columns = converters(spec, &fields, |column, field| {
             Converter::for_arrow(column, &spec.file, spec.requires(column), schema.field(field).data_type())
-                .map(|converter| Some((field, converter)))
-                .map_err(|(key, reason)| spec.error_at(&format!("columns.{index}.{key}"), &reason))
-        };
-        let columns = spec.columns.iter().enumerate().map(converter).collect::<Result<_>>()?;
+        })?;
         let judge = Judge::new(shared, name, |column| fields[column].is_some())?;
         Ok(Self {
             name: name.to_owned(),

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::head::{HEADER_SEARCH_LINES, Head, Opening, Unsettled};
+use super::head::{HEADER_SEARCH_LINES, Head, Opening, Unsettled, check_column_count};
 use super::names::Wanted;
 use crate::Error;
 use crate::parse::{Dialect, Field, Parsed, PlainParser, Shape};
-use crate::spec::{ExtraColumns, MAX_COLUMNS, MissingColumns, ShortRows};
+use crate::spec::{ExtraColumns, MissingColumns, ShortRows};
 
 const DELIMITERS: [&str; 4] = [",", ";", "\t", "|"];
 /// Rows that show the delimiter of a file without a header.
@@ -54,9 +54,7 @@ impl Opening<'_> {
         }
         let surplus = first_row.get(count..).filter(|surplus| surplus.iter().all(|value| value.trim().is_empty()));
         let usual_spare = surplus.map_or(0, <[_]>::len);
-        if count + usual_spare > MAX_COLUMNS {
-            return Err(self.too_many_columns().into());
-        }
+        check_column_count(self.name, count + usual_spare)?;
         let shape = Shape::Delimited { spare: usual_spare.max(header_spare), usual_spare };
         Ok(Head { layout: self.layout(dialect, shape, count, &fields), fields, header, warnings })
     }
@@ -129,9 +127,7 @@ impl Opening<'_> {
             }
             let score = wanted.score(&names);
             if score > best.as_ref().map_or(0, |best| best.score) {
-                if names.len() > MAX_COLUMNS {
-                    return Err(self.too_many_columns().into());
-                }
+                check_column_count(self.name, names.len())?;
                 let dialect = if is_spaced { &spaced } else { dialect }.clone();
                 best = Some(Candidate { dialect, names, row: line.start..end, score });
             }
@@ -199,10 +195,6 @@ impl Opening<'_> {
     fn wrong_delimiter(&self, fitting: &Dialect) -> Error {
         let stated = self.file.delimiter.as_deref().unwrap_or_default();
         Error::data(format!("the stated `delimiter` {stated:?} does not fit {}, but {} does", self.name, show(fitting)))
-    }
-
-    fn too_many_columns(&self) -> Error {
-        Error::data(format!("{} has more than 16,384 columns, which is the limit", self.name))
     }
 
     fn no_header(&self, wanted: &Wanted) -> Error {

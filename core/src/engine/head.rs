@@ -8,7 +8,7 @@ use super::tail::without_control_z;
 use super::walk::{MARGIN, row_too_long};
 use crate::parse::{Dialect, Layout, MAX_ROW_BYTES, Shape, count_line_breaks};
 use crate::source::Text;
-use crate::spec::{FileSpec, Format, ShortRows};
+use crate::spec::{FileSpec, Format, MAX_COLUMNS, ShortRows};
 use crate::{Error, Result, Spec};
 
 pub(super) const HEADER_SEARCH_LINES: usize = 100;
@@ -46,6 +46,13 @@ impl Head {
             }
         }
     }
+}
+
+pub(crate) fn check_column_count(name: &str, count: usize) -> Result<()> {
+    if count > MAX_COLUMNS {
+        return Err(Error::data(format!("{name} has more than 16,384 columns, which is the limit")));
+    }
+    Ok(())
 }
 
 pub(super) enum Unsettled {

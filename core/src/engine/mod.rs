@@ -23,6 +23,7 @@ use arrow_schema::SchemaRef;
 use jiff::Timestamp;
 
 pub(crate) use form::line_after;
+pub(crate) use head::check_column_count;
 pub(crate) use piece::{Fault, Piece, Why};
 
 use self::form::Form;

@@ -2,7 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::spec::{Column, ExtraColumns, MissingColumns};
+use crate::convert::Converter;
+use crate::spec::{Column, ExtraColumns, MissingColumns, loose};
 use crate::{Error, Result, Spec};
 
 /// The names that a spec looks for.
@@ -17,14 +18,21 @@ pub(super) struct Wanted<'a> {
 /// For each column of the spec, its field in the file.
 pub(super) type Fields = Vec<Option<usize>>;
 
-fn header_text(column: &Column) -> &str {
-    column.source.as_deref().unwrap_or(&column.name)
+/// For each column of the spec that is read, its field and what `converter` makes of the column and that field.
+pub(super) fn converters(
+    spec: &Spec,
+    fields: &Fields,
+    converter: impl Fn(&Column, usize) -> Result<Converter, (&'static str, String)>,
+) -> Result<Vec<Option<(usize, Converter)>>> {
+    let columns = spec.columns.iter().zip(fields).enumerate().map(|(index, (column, field))| {
+        let read = field.map(|field| Ok((field, converter(column, field)?))).transpose();
+        read.map_err(|(key, reason): (&str, String)| spec.error_at(&format!("columns.{index}.{key}"), &reason))
+    });
+    columns.collect()
 }
 
-/// A name without its letter case, outer spaces, and choice of space, `_` or `-`.
-fn loose(name: &str) -> String {
-    let name = name.trim_matches(|c: char| c.is_whitespace() || c == '\u{FEFF}');
-    name.to_lowercase().replace(|c: char| c.is_whitespace() || c == '-', "_")
+fn header_text(column: &Column) -> &str {
+    column.source.as_deref().unwrap_or(&column.name)
 }
 
 impl<'a> Wanted<'a> {

@@ -6,6 +6,7 @@ use super::chunk::{FilePlan, Job};
 use super::form::{Form, line_after, typed_mark};
 use super::head::Head;
 use super::judge::{Draft, Judge};
+use super::names::converters;
 use super::piece::Piece;
 use super::quotation::TextQuotation;
 use super::spellings::Spellings;
@@ -56,14 +57,8 @@ impl TextReader {
         // Padding is no part of a fixed-width value.
         file.trim = file.trim.or(Some(file.format == Some(Format::FixedWidth)));
 
-        let converter = |(index, (column, field)): (usize, (_, &Option<usize>))| {
-            let converter =
-                field.map(|field| Ok((field, Converter::new(column, &file, spec.requires(column), typing)?)));
-            converter
-                .transpose()
-                .map_err(|(key, reason): (&str, String)| spec.error_at(&format!("columns.{index}.{key}"), &reason))
-        };
-        let columns = spec.columns.iter().zip(&fields).enumerate().map(converter).collect::<Result<_>>()?;
+        let columns =
+            converters(spec, &fields, |column, _| Converter::new(column, &file, spec.requires(column), typing))?;
         let is_all_text =
             spec.columns.iter().zip(&fields).all(|(column, field)| field.is_none() || column.kind.is_text());
         let doubts_multiline = file.multiline.is_none() && layout.fields > if is_all_text { 2 } else { 1 };

@@ -5,7 +5,8 @@ use foldhash::{HashMap, HashSet};
 use super::dialect::Reading;
 use super::header::{Role, Table};
 use super::names::column_names;
-use crate::spec::{Column, FileSpec, Format, MAX_COLUMNS};
+use crate::engine::check_column_count;
+use crate::spec::{Column, FileSpec, Format};
 use crate::{Error, Result, Spec};
 
 #[derive(Default)]
@@ -48,9 +49,7 @@ impl Layout {
             None if has_header => first.extent().max(table.extent.min(first.cells.len())),
             None => table.extent,
         };
-        if count > MAX_COLUMNS {
-            return Err(Error::data(format!("{name} has more than 16,384 columns, which is the limit")));
-        }
+        check_column_count(name, count)?;
         let mut headings = if has_header { first.cells.clone() } else { Vec::new() };
         headings.resize(count.max(1), String::new());
         let is_spaced = has_header && sheet.is_none() && first.is_spaced();

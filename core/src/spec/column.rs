@@ -34,6 +34,12 @@ impl<'de> Deserialize<'de> for Literal {
     }
 }
 
+/// A name without its letter case, outer spaces, and choice of space, `_` or `-`.
+pub(crate) fn loose(name: &str) -> String {
+    let name = name.trim_matches(|c: char| c.is_whitespace() || c == '\u{FEFF}');
+    name.to_lowercase().replace(|c: char| c.is_whitespace() || c == '-', "_")
+}
+
 /// A part of a column's `value`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum ValuePart {

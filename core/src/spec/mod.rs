@@ -16,8 +16,8 @@ mod variables;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use column::ValuePart;
 pub use column::{Column, Literal, OnInvalid};
+pub(crate) use column::{ValuePart, loose};
 pub use column_type::ColumnType;
 pub(crate) use document::{Document, may_hold_password};
 pub use file::{Encoding, ExtraColumns, FileSpec, Format, MissingColumns, Sheet, ShortRows};

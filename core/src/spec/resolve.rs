@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::suggest::did_you_mean;
 use super::variables::Variables;
-use super::{Literal, Options, Spec, ValuePart};
+use super::{Literal, Options, Spec, ValuePart, loose};
 use crate::{Error, Result};
 
 impl Spec {
@@ -89,7 +89,6 @@ impl Spec {
 
     /// The exact name of the column that `key` means by `name`.
     fn key_column(&self, name: &str) -> Result<String> {
-        let loose = |name: &str| name.trim().to_lowercase().replace([' ', '-'], "_");
         let names = || self.columns.iter().map(|column| column.name.as_str());
         let by_source = || self.columns.iter().find(|column| column.source.as_deref() == Some(name));
         let found = (names().find(|known| *known == name))
