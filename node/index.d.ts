@@ -196,7 +196,7 @@ export function check(spec: SpecLike, source?: Source, options?: Options): Promi
 /** Reads a source's valid rows as they are asked for. */
 export function read(spec: SpecLike, source?: Source, options?: Options): Rows;
 /** Infers a spec from the whole of a source. `String()` of it is commented TOML. */
-export function scan(source: OneSource, options?: WatchOptions): Promise<Spec>;
+export function scan(source: OneSource, options?: WatchOptions & FileSpec): Promise<Spec>;
 /** Counts a source's data records, not its lines. With no spec, its layout is found. */
 export function count(source: OneSource, options?: WatchOptions & { spec?: SpecLike }): Promise<number>;
 /** Lists past loads, newest first. */

@@ -76,7 +76,8 @@ async function check(spec, source, options) {
 }
 
 async function scan(source, options) {
-  const { spec, text } = JSON.parse(await run(options, (call) => call.scan(nativeSource(source))));
+  const found = await run(options, (call, file) => call.scan(nativeSource(source), optionsJson(file)));
+  const { spec, text } = JSON.parse(found);
   return Object.defineProperty(spec, "toString", { value: () => text });
 }
 

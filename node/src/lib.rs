@@ -8,7 +8,8 @@ use std::thread;
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::writer::StreamWriter;
-use fastload::{Control, HistoryQuery, Rows};
+use fastload::spec::FileSpec;
+use fastload::{Control, HistoryQuery, Rows, Scan};
 use mimalloc::MiMalloc;
 use napi::bindgen_prelude::{Buffer, Either, Env, Object, ToNapiValue, Uint8Array};
 use napi_derive::napi;
@@ -73,9 +74,10 @@ impl Call {
 
     /// Gives the spec, and its text.
     #[napi]
-    pub fn scan<'env>(&self, env: &'env Env, given: Either<String, Uint8Array>) -> Promise<'env> {
-        self.start(env, |control| {
-            let found = fastload::scan(source(given), control)?;
+    pub fn scan<'env>(&self, env: &'env Env, given: Either<String, Uint8Array>, file: String) -> Promise<'env> {
+        self.start(env, move |control| {
+            let file = FileSpec::from_value(parse_json(&file)?)?;
+            let found = Scan::default().source(source(given)).file(file).control(control.clone()).run()?;
             Ok(json!({ "spec": found.spec, "text": found.text }).to_string())
         })
     }

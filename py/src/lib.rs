@@ -6,7 +6,8 @@ mod watch;
 
 use std::ffi::OsString;
 
-use fastload::{HistoryQuery, Options};
+use fastload::spec::FileSpec;
+use fastload::{HistoryQuery, Options, Scan};
 use mimalloc::MiMalloc;
 use pyo3::prelude::*;
 use serde_json::{Value, json};
@@ -52,8 +53,17 @@ fn read(py: Python<'_>, request: Request, progress: Option<Py<PyAny>>) -> PyResu
 
 /// Gives the spec's text, and warnings.
 #[pyfunction]
-fn scan(py: Python<'_>, source: SourceArgument, progress: Option<Py<PyAny>>) -> PyResult<(String, Vec<String>)> {
-    Watch::new(progress).run(py, |control| fastload::scan(source.0, control).map(|found| (found.text, found.warnings)))
+fn scan(
+    py: Python<'_>,
+    source: SourceArgument,
+    #[pyo3(from_py_with = parse_json)] file: Value,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<(String, Vec<String>)> {
+    Watch::new(progress).run(py, |control| {
+        let found =
+            Scan::default().source(source.0).file(FileSpec::from_value(file)?).control(control.clone()).run()?;
+        Ok((found.text, found.warnings))
+    })
 }
 
 #[pyfunction]

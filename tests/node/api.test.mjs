@@ -76,6 +76,12 @@ test("numbers in a spec keep their digits", async () => {
   );
 });
 
+test("scan takes what is known of the layout", async () => {
+  const bytes = Buffer.from("café,n\nx,1\n", "latin1");
+  assert.equal((await fastload.scan(bytes, { encoding: "windows-1252" })).columns[0].name, "café");
+  await assert.rejects(fastload.scan(bytes, { encodng: "windows-1252" }), /`encoding`/);
+});
+
 test("loadAll, scan, count and history", async () => {
   writeFileSync("zips.csv", 'zip,note\n00501,"two\nlines"\n');
   const scanned = await fastload.scan("zips.csv");

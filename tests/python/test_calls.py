@@ -114,6 +114,13 @@ def test_load_all_commits_all_or_none():
     assert orders.stored("out.db") == orders.stored("out.db", "b") == ROWS
 
 
+def test_scan_takes_what_is_known_of_the_layout():
+    text = "café,n\nx,1\n".encode("cp1252")
+    assert fastload.scan(text, encoding="windows-1252")["columns"][0]["name"] == "café"
+    with pytest.raises(fastload.SpecError, match="`encoding`"):
+        fastload.scan(text, encodng="windows-1252")
+
+
 def test_scan_count_and_history(tmp_path):
     (tmp_path / "zips.csv").write_text('zip;note\n00501;"two\nlines"\n')
     spec = fastload.scan("zips.csv")

@@ -64,6 +64,19 @@ def test_a_compressed_file_that_is_cut_short_loads_nothing(load, tmp_path, name)
     assert (outcome.code, (tmp_path / "out.parquet").exists()) == (3, False)
 
 
+@pytest.mark.parametrize("name", ["in.csv", "-"])
+def test_a_long_footer_is_skipped_wherever_a_stream_is_cut(load, loaded, name):
+    # The first window of a stream, on two threads, ends within the footer.
+    rows = ((4 << 20) - 20_000) // 8
+    content = b"id,note\n" + b"1,abcde\n" * rows + b'2,total\n"' + b"words\n" * 8000 + b'",\n'
+    assert load(content, NOTES, "--threads", "2", name=name, file={"skip_footer": 2}).code == 0
+    assert loaded()["id"] == [1] * rows
+
+
+def test_a_workbook_in_an_archive_is_named_as_one(load):
+    assert "workbook" in load(zipped(zipped(notes(1))), NOTES, name="in.zip").report["message"]
+
+
 def test_a_zip_of_several_files_is_refused(load):
     assert "2 files" in load(zipped(notes(1), "other.csv"), NOTES, name="in.zip").report["message"]
 

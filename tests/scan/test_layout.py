@@ -35,6 +35,7 @@ def test_a_file_reads_as_a_clean_one(imported, content):
         ("# made by,hand\nid,name\n1,Ann\n2,Bo\n", 2),
         ("id,name\n1,Ann\n2,Bo\n\n(2 rows affected)\n", 5),
         ("id,name\n1,Ann\n2,Bo\nTotal,\n", 4),
+        ('id,name\n1,Ann\n2,Bo\n"Note: private,\nnot for print",\n', 4),
         ("id|name\n1|Ann\n2|Bo\nTRAILER|2\n", 4),
     ],
 )
@@ -81,6 +82,7 @@ def test_no_data_row_is_lost(imported, content, rows):
         ("id,name\n1,Ann\n".encode("utf-16-le"), "`encoding`"),
         ('"name,city\nAnn,Oslo\nBo,Rome\n', "closing quote"),
         ("item,count\nbook,1\npen,2\nreport", "line 4"),
+        ("a,b\n1,2\n3,4\n\nc,d,e\n5,6,7\n8,9,10\n11,12,13\n", "two tables"),
         ("\n\n", "empty"),
     ],
 )

@@ -47,18 +47,23 @@ pub(super) fn read_time(text: &[u8]) -> Result<Moment, Problem> {
     Cursor(text).clock(false).ok_or(Problem::Unreadable)
 }
 
+/// In seconds east of UTC.
+pub(super) fn read_offset(text: &[u8]) -> Option<i32> {
+    let mut cursor = Cursor(text);
+    cursor.offset().filter(|_| cursor.0.is_empty())
+}
+
 /// The `format` that reads a date of this way, followed by a clock like this one.
 fn format_of(way: Way, separator: char, clock: &[u8]) -> String {
     let (first, second) = if way == Way::American { ("%m", "%d") } else { ("%d", "%m") };
     let mut format = format!("{first}{separator}{second}{separator}%Y");
-    let is_twelve_hour = clock.last().is_some_and(|last| last.eq_ignore_ascii_case(&b'm'));
+    let is_twelve_hour = clock.iter().any(|byte| b"AaPp".contains(byte));
     let mut parts = [if is_twelve_hour { "%I" } else { "%H" }, "%M", "%S", "%f"].into_iter();
     for run in clock.chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()) {
         match run[0] {
-            b'+' | b'-' => {
-                return format + if clock.ends_with(b":00") || clock.ends_with(b":30") { "%:z" } else { "%z" };
-            }
-            b'A' | b'P' | b'a' | b'p' => return format + "%p",
+            b'+' | b'-' => return format + "%z",
+            b'A' | b'P' | b'a' | b'p' => format += "%p",
+            b'M' | b'm' if format.ends_with("%p") => {}
             b'0'..=b'9' => format += parts.next().unwrap_or_default(),
             other => format.push(other.into()),
         }
@@ -153,7 +158,7 @@ impl Cursor<'_> {
             days: 0,
             micros: micros_since_midnight(hour, minute.unwrap_or(0), second.unwrap_or(0))? + micros,
             is_finer: fraction.iter().skip(6).any(|&digit| digit != b'0'),
-            offset: if self.0.is_empty() { None } else { Some(self.offset().filter(|_| self.0.is_empty())?) },
+            offset: if self.0.is_empty() { None } else { Some(read_offset(self.0)?) },
         })
     }
 

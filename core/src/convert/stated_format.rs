@@ -1,17 +1,26 @@
 //! Dates and times under a stated `format`.
 
 use jiff::fmt::strtime::BrokenDownTime;
+use jiff::tz::Offset;
 
 use super::Problem;
 use super::calendar::{DAY, DAYS, Moment, days_since_1970, micros_since_midnight};
+use super::moment::read_offset;
 
 /// Reads by a strftime pattern, and refuses what the library would quietly make fit.
 pub(super) fn read_formatted(format: &str, text: &[u8], needs_date: bool) -> Result<Moment, Problem> {
-    let parsed = BrokenDownTime::parse(format, text).map_err(|_| Problem::Unreadable)?;
+    let mut parsed = parse(format, text).ok_or(Problem::Unreadable)?;
     let holds = |part: String| memchr::memmem::find(text, part.as_bytes()).is_some();
+    // It takes `13000`, which has lost a zero, for 13:00:00 under %H%M%S.
+    if !packed_runs(format).all(|run| parsed.to_string(run).is_ok_and(holds)) {
+        return Err(Problem::Unreadable);
+    }
+    if parsed.month().is_some() && parsed.day().is_none() && parsed.day_of_year().is_none() {
+        parsed.set_day(Some(1)).map_err(|_| Problem::NoSuchDate)?;
+    }
     let (date, time, offset) = match parsed.timestamp() {
         Some(instant) => {
-            let utc = jiff::tz::Offset::UTC.to_datetime(instant);
+            let utc = Offset::UTC.to_datetime(instant);
             (Some(utc.date()), utc.time(), Some(0))
         }
         None => {
@@ -43,11 +52,41 @@ pub(super) fn read_formatted(format: &str, text: &[u8], needs_date: bool) -> Res
     })
 }
 
+/// A last `%z` or `%:z` takes an offset in any spelling, as it does in Python and C.
+fn parse(format: &str, text: &[u8]) -> Option<BrokenDownTime> {
+    let Some(local) = format.strip_suffix("%z").or_else(|| format.strip_suffix("%:z")) else {
+        return BrokenDownTime::parse(format, text).ok();
+    };
+    let (mut parsed, length) = BrokenDownTime::parse_prefix(local, text).ok()?;
+    parsed.set_offset(Some(Offset::from_seconds(read_offset(&text[length..])?).ok()?));
+    Some(parsed)
+}
+
+/// The parts of a format in which numbers follow one another with no mark between them.
+fn packed_runs(format: &str) -> impl Iterator<Item = &str> {
+    let is_number = |directive: &&[u8]| directive[0] == b'%' && b"YymdjHIMS".contains(&directive[1]);
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            at += format.as_bytes()[at..].iter().position(|&byte| byte == b'%')?;
+            let (start, numbers) = (at, format.as_bytes()[at..].chunks_exact(2).take_while(is_number).count());
+            at = format.len().min(at + 2 * numbers.max(1));
+            if numbers > 1 {
+                return Some(&format[start..at]);
+            }
+        }
+    })
+}
+
 /// Reads a serial number of the 1900 system. Spreadsheets keep milliseconds, so the time is rounded to those.
 pub(super) fn read_serial(text: &[u8], needs_date: bool) -> Result<Moment, Problem> {
     const DAY_ZERO: i64 = -25_569;
     /// 29 February 1900, which only spreadsheets have.
     const FALSE_LEAP_DAY: i64 = 60;
+    // `45,322` is a day of 2024 with a thousands mark, or a moment of 1900.
+    if let [b'1'..=b'9', b',', _, _, _] | [b'1'..=b'9', _, b',', _, _, _] = text {
+        return Err(Problem::Unreadable);
+    }
     let plain: Vec<u8> = text.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect();
     let serial =
         fast_float2::parse::<f64, _>(plain).ok().filter(|serial| serial.is_finite()).ok_or(Problem::Unreadable)?;

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use super::form::{is_workbook, line_after};
 use super::head::{HEADER_SEARCH_LINES, Head, Opening, Unsettled, check_column_count};
 use super::names::Wanted;
 use crate::Error;
@@ -28,16 +29,21 @@ impl Opening<'_> {
         let wanted = Wanted::new(self.spec);
         let start = self.skip_rows()?;
         let mut warnings = Vec::new();
-        let (dialect, fields, count, header_spare, header) = if self.file.header.unwrap_or(true) {
+        let (mut dialect, fields, count, header_spare, header) = if self.file.header.unwrap_or(true) {
             let Candidate { dialect, mut names, row, .. } = self.find_header(&wanted, start, &mut warnings)?;
+            self.check_terminator(dialect.without_terminator(&self.text[row.clone()]))?;
             // A sheet's cell cannot slip into the next column, so one without a name is only an extra.
             let spare = names.iter().rev().take_while(|name| name.trim().is_empty() && !self.is_sheet()).count();
             names.truncate(names.len() - spare);
             (dialect, wanted.assign(self.name, &names, &mut warnings)?, names.len(), spare, row)
         } else {
+            let start = self.skip_separator_line(start, &mut warnings)?;
             let (dialect, count) = self.find_delimiter(wanted.count, start)?;
             (dialect, wanted.by_position(self.name, count)?, count, 0, start..start)
         };
+        let trimmed = self.spec.columns.iter().zip(&fields).filter(|(column, _)| column.trim == Some(true));
+        dialect.trimmed_fields = trimmed.filter_map(|(_, field)| *field).collect();
+        dialect.trimmed_fields.sort_unstable();
         let (first_row, end) = match self.next_row_line(&dialect, header.end)? {
             Some(line) => self.values(&mut PlainParser::new(&dialect), &line)?,
             None => (Vec::new(), header.end),
@@ -57,6 +63,18 @@ impl Opening<'_> {
         check_column_count(self.name, count + usual_spare)?;
         let shape = Shape::Delimited { spare: usual_spare.max(header_spare), usual_spare };
         Ok(Head { layout: self.layout(dialect, shape, count, &fields), fields, header, warnings })
+    }
+
+    /// Passes a first line such as `sep=;`, which is meant for spreadsheets.
+    fn skip_separator_line(&self, start: usize, warnings: &mut Vec<String>) -> Result<usize, Unsettled> {
+        let dialect = Dialect::new(self.file, "");
+        let is_separator = |line: &Range<usize>| {
+            let text = dialect.without_terminator(&self.text[line.clone()]);
+            self.file.skip_rows.is_none() && matches!(text.strip_prefix(b"sep="), Some([_]))
+        };
+        let Some(line) = self.next_row_line(&dialect, start)?.filter(is_separator) else { return Ok(start) };
+        warnings.push(format!("{}: the line that begins with `sep=` was skipped", self.name));
+        Ok(line.end)
     }
 
     /// The values of the row on this line, and where the row ends. A row whose quotes are broken has none.
@@ -114,8 +132,11 @@ impl Opening<'_> {
         let spaced = Dialect { spaced: true, ..dialect.clone() };
         let mut best: Option<Candidate> = None;
         let mut parsers = [PlainParser::new(&spaced), PlainParser::new(dialect)];
+        // The rows below the best line that have as many fields.
+        let mut rows_below = 0;
         for _ in 0..self.header_search_lines() {
             let Some(line) = self.next_row_line(dialect, start)? else { break };
+            let follows_gap = line.start > start;
             start = line.end;
             let (mut names, mut end) = self.values(&mut parsers[0], &line)?;
             let last = names.iter().rposition(|name| !name.is_empty()).unwrap_or(0);
@@ -128,8 +149,16 @@ impl Opening<'_> {
             let score = wanted.score(&names);
             if score > best.as_ref().map_or(0, |best| best.score) {
                 check_column_count(self.name, names.len())?;
+                // A title may hold a summary of one row, set apart. More than that is a table, and would be lost.
+                let heads_table =
+                    |best: &Candidate| 2 * best.score > wanted.count && rows_below > usize::from(follows_gap);
+                if let Some(earlier) = best.filter(heads_table) {
+                    return Err(self.two_headers(earlier.row.start, line.start).into());
+                }
                 let dialect = if is_spaced { &spaced } else { dialect }.clone();
-                best = Some(Candidate { dialect, names, row: line.start..end, score });
+                (best, rows_below) = (Some(Candidate { dialect, names, row: line.start..end, score }), 0);
+            } else if best.as_ref().is_some_and(|best| best.names.len() == names.len()) {
+                rows_below += 1;
             }
             if score == wanted.count {
                 break;
@@ -157,7 +186,9 @@ impl Opening<'_> {
             _ if is_stated && fit > 0 => return Err(self.wrong_delimiter(&dialect).into()),
             _ if is_stated || self.next_row_line(&dialect, start)?.is_none() => return Ok((dialect, count)),
             _ if fit == 0 => {
-                format!("no usual delimiter cuts the rows of {name} into {columns} fields; state the `delimiter`")
+                format!(
+                    "no usual delimiter cuts the rows of {name} into {columns} fields; state the `delimiter`, or `extra_columns` or `missing_columns` if they have more or fewer"
+                )
             }
             Some((rival_fit, rival, _)) if *rival_fit == fit && count > 1 => {
                 format!("the rows of {name} fit both {} and {}; state the `delimiter`", show(&dialect), show(rival))
@@ -197,13 +228,23 @@ impl Opening<'_> {
         Error::data(format!("the stated `delimiter` {stated:?} does not fit {}, but {} does", self.name, show(fitting)))
     }
 
+    fn two_headers(&self, first: usize, second: usize) -> Error {
+        let [first, second] = [first, second].map(|start| line_after(&self.text[..start], self.is_sheet()));
+        Error::data(format!(
+            "lines {first} and {second} of {} both look like a header, with rows between them; split the file, or state `skip_rows`",
+            self.name
+        ))
+    }
+
     fn no_header(&self, wanted: &Wanted) -> Error {
         let place = match self.file.skip_rows {
             Some(skipped) => format!("the first row after `skip_rows = {skipped}`"),
             None => format!("the first {HEADER_SEARCH_LINES} lines"),
         };
         let start = &self.text[..self.text.len().min(1024)];
-        let remedy = if start.contains(&0) || str::from_utf8(start).is_err_and(|error| error.error_len().is_some()) {
+        let remedy = if is_workbook(start) {
+            "it is a workbook or an archive, so unpack it, or state its `format`"
+        } else if start.contains(&0) || str::from_utf8(start).is_err_and(|error| error.error_len().is_some()) {
             "it is not text in this encoding, so state its `encoding` or `format`"
         } else {
             "state the `delimiter`, `skip_rows` or each column's `source`, or `header = false` if there is none"

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::head::{Head, Opening, Unsettled};
 use super::names::Wanted;
+use crate::Error;
 use crate::parse::{Dialect, FixedWidth, Shape};
 use crate::spec::ExtraColumns;
 
@@ -20,13 +21,19 @@ impl Opening<'_> {
         let mut warnings = Vec::new();
         let header = self.fixed_header(&wanted, &dialect, &fixed, &mut warnings)?;
         let first_row = self.next_row_line(&dialect, header.end)?;
-        let has_surplus = first_row.is_some_and(|line| fixed.has_surplus(dialect.without_terminator(&self.text[line])));
+        let first_row = first_row.map_or(&[][..], |line| dialect.without_terminator(&self.text[line]));
+        let has_surplus = fixed.has_surplus(first_row);
         fixed.allows_surplus = self.file.extra_columns.map_or(has_surplus, |rule| rule == ExtraColumns::Ignore);
         if has_surplus && self.file.extra_columns.is_none() {
-            warnings.push(format!(
-                "{} has text after position {}, which the spec does not read",
-                self.name, fixed.last.end
-            ));
+            let (name, width) = (self.name, fixed.last.end);
+            let is_all_one_line = first_row.len() == self.text.len();
+            if is_all_one_line && String::from_utf8_lossy(first_row).chars().count().is_multiple_of(width) {
+                return Err(Error::data(format!(
+                    "{name} seems to hold rows of {width} characters with no line ends; add them, or set `extra_columns = \"ignore\"` if it is one row"
+                ))
+                .into());
+            }
+            warnings.push(format!("{name} has text after position {width}, which the spec does not read"));
         }
         let fields = wanted.by_position(self.name, wanted.count)?;
         let layout = self.layout(dialect, Shape::FixedWidth(fixed), wanted.count, &fields);

@@ -1,7 +1,7 @@
 //! What kind of text an input is, and what that changes of the spec's `[file]`.
 
 use crate::Spec;
-use crate::parse::count_line_breaks;
+use crate::parse::{Dialect, count_line_breaks};
 use crate::spec::{FileSpec, Format};
 
 /// The first line of a rejects file whose bare values are in ISO spelling, whatever the spec states. A spreadsheet
@@ -24,7 +24,7 @@ impl Form {
     /// Whether a mended file that begins so is a workbook, and if not, its form.
     pub fn of_mended(first_bytes: &[u8]) -> Option<Self> {
         match first_bytes {
-            [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => None,
+            _ if is_workbook(first_bytes) => None,
             b"sep=,\n" | b"sep=,\r" => Some(Self::TypedRejects),
             _ => Some(Self::Written),
         }
@@ -55,6 +55,10 @@ impl Form {
     }
 }
 
+pub(super) fn is_workbook(first_bytes: &[u8]) -> bool {
+    matches!(first_bytes, [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..])
+}
+
 /// What goes above the header in the rejects of typed rows: nothing, unless the spec would misread them.
 pub(super) fn typed_mark(spec: &Spec) -> &'static [u8] {
     let FileSpec { delimiter, quote, escape, row_terminator, decimal, thousands, .. } = &spec.file;
@@ -70,7 +74,7 @@ pub(crate) fn line_after(text: &[u8], is_sheet: bool) -> u64 {
     1 + if is_sheet { outside_quotes() } else { count_line_breaks(text) } as u64
 }
 
-/// Whether a line of a rendered sheet begins or ends inside a cell, but not both.
-pub(super) fn has_odd_quotes(line: &[u8]) -> bool {
-    memchr::memchr_iter(b'"', line).count() % 2 == 1
+/// Whether a well quoted line begins or ends inside a field, but not both.
+pub(super) fn has_odd_quotes(dialect: &Dialect, line: &[u8]) -> bool {
+    dialect.quote.is_some_and(|quote| memchr::memchr_iter(quote, line).count() % 2 == 1)
 }

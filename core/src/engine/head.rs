@@ -100,12 +100,29 @@ impl Opening<'_> {
         if self.next_row_line(&Dialect { comment: None, ..dialect.clone() }, 0)?.is_none() {
             return Err(Error::data(format!("{} is empty", self.name)).into());
         }
+        let first_line = &self.text[self.line(&dialect, 0)?.unwrap_or_default()];
+        if dialect.without_terminator(first_line).len() == self.text.len() {
+            self.check_terminator(first_line)?;
+        }
         let mut start = 0;
         for _ in 0..self.file.skip_rows.unwrap_or(0) {
             let Some(line) = self.line(&dialect, start)? else { break };
             start = line.end;
         }
         Ok(start)
+    }
+
+    /// Refuses a stated `row_terminator` under which several lines make one `row`: the header, or the whole file.
+    pub fn check_terminator(&self, row: &[u8]) -> Result<()> {
+        let quote = Dialect::new(self.file, "").quote;
+        let mut unquoted = row.trim_ascii().split(|&byte| Some(byte) == quote).step_by(2);
+        match &self.file.row_terminator {
+            Some(stated) if unquoted.any(|text| count_line_breaks(text) > 0) => Err(Error::data(format!(
+                "the lines of {} do not end in the stated `row_terminator` {stated:?}",
+                self.name
+            ))),
+            _ => Ok(()),
+        }
     }
 
     /// The next line that is neither blank nor a comment.
@@ -138,7 +155,7 @@ impl Opening<'_> {
         while end == start || is_in_cell && end < limit {
             let line = dialect.whole_line(&self.text[..limit], end, self.is_final && limit == self.text.len());
             let (_, next) = line.ok_or(Unsettled::NeedsMore(start))?;
-            is_in_cell ^= self.is_sheet() && has_odd_quotes(&self.text[end..next]);
+            is_in_cell ^= self.is_sheet() && has_odd_quotes(dialect, &self.text[end..next]);
             end = next;
         }
         Ok(Some(start..end))

@@ -25,6 +25,7 @@ use jiff::Timestamp;
 pub(crate) use form::line_after;
 pub(crate) use head::check_column_count;
 pub(crate) use piece::{Fault, Piece, Why};
+pub(crate) use tail::without_control_z;
 
 use self::form::Form;
 use self::reader::TextReader;

@@ -95,6 +95,9 @@ impl Quotation for TextQuotation {
             Flaw::FieldCount(found) if usize::from(found) < fields => {
                 format!("expected {fields} fields, found {found}; add the missing ones, or set `short_rows = \"null\"`")
             }
+            Flaw::FieldCount(found) if fields == 1 => format!(
+                "expected 1 field, found {found}; put quotes around the value, or state a `delimiter` that no value holds"
+            ),
             Flaw::FieldCount(found) => {
                 format!("expected {fields} fields, found {found}; put quotes around a value that holds the delimiter")
             }

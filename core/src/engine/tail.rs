@@ -5,28 +5,32 @@ use std::borrow::Cow;
 use regex::bytes::Regex;
 
 use super::form::has_odd_quotes;
-use crate::parse::Layout;
+use crate::parse::{Layout, Parsed, PlainParser};
 use crate::spec::FileSpec;
 use crate::{Error, Result, Spec};
 
-pub(super) fn without_control_z(text: &[u8]) -> &[u8] {
-    let mut end = text;
-    for ending in [b"\n", b"\r"] {
-        end = end.strip_suffix(ending).unwrap_or(end);
-    }
-    end.strip_suffix(b"\x1A").unwrap_or(text)
+/// A footer's row of several lines must begin this near the end of a text file, so that a stream holds little back.
+const FOOTER_REACH: usize = 64 << 10;
+
+/// Some writers pad a file with several, and editors add line ends.
+pub(crate) fn without_control_z(text: &[u8]) -> &[u8] {
+    let last = text.iter().rposition(|byte| !b"\x1A\r\n".contains(byte)).map_or(0, |last| last + 1);
+    memchr::memchr(0x1A, &text[last..]).map_or(text, |first| &text[..last + first])
 }
 
-/// In a sheet, a row may be several lines.
-fn last_row_start(layout: &Layout, text: &[u8]) -> usize {
-    let mut start = layout.dialect.last_line_start(text);
-    let mut is_in_cell = layout.numbers_rows && has_odd_quotes(&text[start..]);
-    while is_in_cell && start > 0 {
-        let above = layout.dialect.last_line_start(&text[..start - 1]);
-        is_in_cell ^= has_odd_quotes(&text[above..start]);
+/// Where the row that ends with `text` begins. It is the last line, unless its quotes open at or after `earliest`.
+fn last_row_start(layout: &Layout, text: &[u8], earliest: usize) -> usize {
+    let dialect = &layout.dialect;
+    let last_line = dialect.last_line_start(text);
+    let (mut start, mut is_in_quotes) = (last_line, has_odd_quotes(dialect, &text[last_line..]));
+    while is_in_quotes && start > earliest {
+        let above = dialect.last_line_start(dialect.without_terminator(&text[..start]));
+        is_in_quotes ^= has_odd_quotes(dialect, &text[above..start]);
         start = above;
     }
-    start
+    let is_one_row =
+        || matches!(PlainParser::new(dialect).row(text, start, true), Parsed::Row { end, .. } if end == text.len());
+    if start >= earliest && start < last_line && is_one_row() { start } else { last_line }
 }
 
 /// A sheet's row without the quotes and padding that it was rendered with.
@@ -58,16 +62,20 @@ impl Tail {
 
     /// Unless `text` is final, this holds back all that could yet turn out to be the file's end.
     pub fn find(&self, layout: &Layout, text: &[u8], is_final: bool) -> Ending {
-        let text = if is_final { without_control_z(text) } else { text };
+        let text = without_control_z(text);
         let mut ending = Ending { data_end: text.len(), ..Ending::default() };
         if self.rows == 0 && !layout.keeps_empty_lines {
             return ending;
+        }
+        let mut earliest = if layout.numbers_rows { 0 } else { text.len().saturating_sub(FOOTER_REACH) };
+        if !is_final && self.rows > 0 {
+            (ending.data_end, earliest) = (layout.dialect.last_line_start(&text[..earliest]), text.len());
         }
         // The last line so far may be cut short, and the one before it may be a Ctrl-Z.
         let mut rows_left = self.rows.saturating_add(if is_final { 0 } else { 2 });
         while ending.data_end > 0 {
             let line = layout.dialect.without_terminator(&text[..ending.data_end]);
-            let start = last_row_start(layout, line);
+            let start = last_row_start(layout, line, earliest);
             let line = &*if layout.numbers_rows { as_shown(&line[start..]) } else { Cow::Borrowed(&line[start..]) };
             let is_trailer =
                 || self.trailer.as_ref().is_some_and(|trailer| ending.last_row.is_none() && trailer.is_match(line));

@@ -17,6 +17,8 @@ pub(crate) struct Dialect {
     pub multiline: bool,
     /// Whether a quote opens after spaces too.
     pub trim: bool,
+    /// The fields in which it does so without `trim`, rising.
+    pub trimmed_fields: Vec<usize>,
     pub comment: Option<Vec<u8>>,
 }
 
@@ -32,6 +34,7 @@ impl Dialect {
             terminator: bytes(&file.row_terminator),
             multiline: file.multiline.unwrap_or(true),
             trim: file.trim.unwrap_or(false),
+            trimmed_fields: Vec::new(),
             comment: bytes(&file.comment),
         }
     }

@@ -75,7 +75,8 @@ impl<'a> PlainParser<'a> {
         let mut at = start;
         loop {
             self.saw_escape = false;
-            let opening = if self.dialect.trim { self.skip_spaces(text, at) } else { at };
+            let trims = self.dialect.trim || self.dialect.trimmed_fields.binary_search(&self.fields.len()).is_ok();
+            let opening = if trims { self.skip_spaces(text, at) } else { at };
             let quoted = self.dialect.quote.is_some() && text.get(opening) == self.dialect.quote.as_ref();
             let range;
             (range, at) = if quoted {

@@ -74,8 +74,7 @@ fn is_footer(layout: &Layout, row: &LastRow, above: &[LastRow]) -> bool {
         ))
     });
     let Some((place, label)) = row.filled().next() else { return false };
-    let is_one_line = layout.is_sheet || !row.cells.iter().any(|cell| cell.contains(['\n', '\r']));
-    if above.is_empty() || layout.headings.len() == 1 || !is_one_line {
+    if above.is_empty() || layout.headings.len() == 1 {
         return false;
     }
     let is_word = |cell: &str| !is_value(cell) && null_marker(cell.as_bytes()).is_none();

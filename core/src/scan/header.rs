@@ -68,6 +68,12 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Whether rows above this one begin with a number or a date, as data does and a title's labels do not.
+    pub fn has_data_above(&self, index: usize) -> bool {
+        let is_data = |row: &&Row| row.filled().count() > 1 && is_value(row.cells[0].trim());
+        self.rows[..index].iter().filter(is_data).count() > 1
+    }
+
     /// For each column, whether nearly all of its first cells from this row on are numbers, dates and the like.
     pub fn typed_columns(&self, from: usize) -> Vec<bool> {
         let mut counts = vec![(0, 0); self.width];

@@ -60,6 +60,12 @@ impl Layout {
         let mut file = if sheet.is_some() { stated.clone() } else { reading.file.clone() };
         let mut notes = Vec::new();
         if index > 0 {
+            if table.has_data_above(index) {
+                return Err(Error::data(format!(
+                    "{name} seems to hold two tables, one above line {} and one from there; split the file, or state `skip_rows` (--skip-rows)",
+                    first.line
+                )));
+            }
             file.skip_rows = Some(first.line - 1);
             notes.push(format!("what is above line {} is taken for a title, and skipped", first.line));
         }

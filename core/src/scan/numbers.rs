@@ -1,5 +1,7 @@
 //! Whether a column holds numbers, and what type keeps them all.
 
+use std::net::Ipv4Addr;
+
 use super::profile::{Values, earliest};
 use crate::convert::{FLOAT_DIGITS, Measure, Ruler, Way, without_float_noise};
 use crate::spec::ColumnType;
@@ -22,6 +24,8 @@ const EXPONENT: u16 = 1 << 6;
 const SIGNED_EXPONENT: u16 = 1 << 7;
 const CURRENCIES: [(char, u16); 3] = [('$', 1 << 8), ('€', 1 << 9), ('£', 1 << 10)];
 const CURRENCY: u16 = 0b111 << 8;
+/// Anything but an address such as `192.168.100.200`.
+const NO_ADDRESS: u16 = 1 << 11;
 
 #[derive(Clone)]
 pub(super) struct Numbers {
@@ -103,6 +107,7 @@ impl Numbers {
         let is_measurement = has(EXPONENT) || decimals > MOST_AMOUNT_DECIMALS && !has(CURRENCY);
         match () {
             () if has(LEADING_ZERO) => Err("a number would lose the leading zeros"),
+            () if !has(NO_ADDRESS) => Err("the values may be IP addresses"),
             () if has(PLUS) && is_bare && (!has(MINUS) || whole_digits > 6) => Err("a number would lose the +"),
             () if has(PUNCTUATION) && is_bare => Err("digits with spaces, brackets or a last dash may be codes"),
             () if has(EXPONENT) && is_bare => Err("values such as 1e5 may be codes"),
@@ -134,7 +139,7 @@ fn measure_plain(text: &[u8]) -> Option<(Measure, u16)> {
         _ => return None,
     };
     let is_plain = whole_digits == 1 || whole_digits > 1 && unsigned[0] != b'0';
-    let features = point | if unsigned.len() < text.len() { MINUS } else { 0 };
+    let features = NO_ADDRESS | point | if unsigned.len() < text.len() { MINUS } else { 0 };
     (is_plain && (whole_digits + decimals <= FLOAT_DIGITS || point != 0 && is_shortest_double(text)))
         .then_some((Measure { whole_digits, decimals, outgrows_double: false }, features))
 }
@@ -146,6 +151,7 @@ fn is_shortest_double(text: &[u8]) -> bool {
 fn features(text: &str) -> u16 {
     let digits = text.trim_start_matches(|c: char| !c.is_ascii_digit() && c != '.' && c != ',');
     let mut features = if matches!(digits.as_bytes(), [b'0', b'0'..=b'9', ..]) { LEADING_ZERO } else { 0 };
+    features |= if text.parse::<Ipv4Addr>().is_ok() { 0 } else { NO_ADDRESS };
     let (mut previous, mut has_digits) = (' ', false);
     for character in text.chars() {
         features |= match character {

@@ -1,6 +1,6 @@
 //! The first rows of a file, as one dialect reads them.
 
-use crate::engine::line_after;
+use crate::engine::{line_after, without_control_z};
 use crate::parse::{Dialect, Flaw, Parsed, PlainParser};
 use crate::source::Text;
 use crate::spec::{FileSpec, Format, MAX_ROW_BYTES};
@@ -65,10 +65,11 @@ impl Row {
 
 /// `file.delimiter` is the one to try.
 pub(super) fn split_rows(text: &[u8], file: &FileSpec) -> Vec<Row> {
+    let text = without_control_z(text);
     let dialect = Dialect::new(file, file.delimiter.as_deref().unwrap_or(","));
     let (mut parser, is_sheet) = (PlainParser::new(&dialect), file.format.is_some_and(Format::is_workbook));
     let (mut rows, mut start, mut line) = (Vec::new(), 0, 1);
-    while start < text.len() && rows.len() < SAMPLE_ROWS && text[start..].trim_ascii_end() != b"\x1A" {
+    while start < text.len() && rows.len() < SAMPLE_ROWS {
         let rest = &text[start..];
         let is_skipped = line <= file.skip_rows.unwrap_or(0) || dialect.is_blank(rest) || dialect.is_comment(rest);
         let (next, flaw) = match parser.row(text, start, true) {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use jiff::fmt::strtime;
 use regex::Regex;
 
 use super::{Column, ColumnType, FileSpec, Format, MAX_COLUMNS, MAX_ROW_BYTES, Sheet, Spec};
@@ -78,9 +79,9 @@ fn check_column(column: &Column, file: &FileSpec) -> Checked {
             refuse(is_stated, key, "does not go with `value`, which is not read from the file")?;
         }
     }
-    let is_pattern = |format: &str| format == "excel" || format.contains('%');
-    let bad_format = column.format.as_deref().is_some_and(|format| !is_pattern(format));
-    refuse(bad_format, "format", "expected a strftime pattern such as %m/%d/%Y, or excel")?;
+    if let Some(format) = column.format.as_deref().filter(|&format| format != "excel") {
+        check_format(format, column.kind)?;
+    }
     if let Some(zone) = &column.timezone {
         let reason = format_args!("unknown zone `{zone}`; expected an IANA name such as Europe/Berlin or UTC");
         refuse(jiff::tz::TimeZone::get(zone).is_err(), "timezone", reason)?;
@@ -91,6 +92,33 @@ fn check_column(column: &Column, file: &FileSpec) -> Checked {
         column.decimal.as_deref().or(file.decimal.as_deref()),
         column.thousands.as_deref().or(file.thousands.as_deref()),
     )
+}
+
+/// A pattern must read back what it writes, and tell all that the type needs.
+fn check_format(format: &str, kind: ColumnType) -> Checked {
+    refuse(!format.contains('%'), "format", "expected a strftime pattern such as %m/%d/%Y, or excel")?;
+    let names_zone = ["%Z", "%Q", "%:Q"].iter().any(|directive| format.contains(directive));
+    refuse(names_zone, "format", "a zone's name cannot be read; write it out and state `timezone`, or use %z")?;
+    let afternoon = strtime::parse("%F %T%.f%z", "2024-11-22 13:44:55.123456+0000");
+    let written = afternoon.and_then(|afternoon| afternoon.to_string(format));
+    let Ok(read) = written.and_then(|written| strtime::parse(format, written)) else {
+        return refuse(
+            true,
+            "format",
+            "has a directive that cannot be read; use %Y %y %m %b %B %d %H %I %M %S %f %p %z",
+        );
+    };
+    let has = |directives: [&str; 4]| directives.iter().any(|directive| format.contains(directive));
+    let mixes_clocks = has(["%H", "%-H", "%T", "%R"]) && has(["%p", "%P", "%#p", "%^p"]);
+    let loses_afternoon = read.hour().is_some_and(|hour| hour != 13);
+    refuse(mixes_clocks || loses_afternoon, "format", "the hour is %I with %p, and %H without")?;
+    let is_whole = match kind {
+        _ if read.timestamp().is_some() => true,
+        ColumnType::Time => read.hour().is_some(),
+        _ => read.to_date().is_ok() || read.year().is_some() && read.month().is_some(),
+    };
+    let needed = if kind == ColumnType::Time { "the hour" } else { "the year and the month (%m, not %M)" };
+    refuse(!is_whole, "format", format_args!("a {kind} needs {needed}"))
 }
 
 fn check_keys_fit_type(column: &Column) -> Checked {

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Document;
 use super::model::{TextOrList, is_default};
 
 /// A file's layout.
@@ -74,6 +75,13 @@ pub struct FileSpec {
     /// A workbook's sheet: its name, or its number from 1.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sheet: Option<Sheet>,
+}
+
+impl FileSpec {
+    /// Takes the keys of `[file]` and their values, with the same errors as a spec gives.
+    pub fn from_value(value: serde_json::Value) -> crate::Result<Self> {
+        Document::from_value("options", value)?.parse()
+    }
 }
 
 /// The kinds of file.

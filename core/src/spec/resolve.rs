@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::suggest::did_you_mean;
 use super::variables::Variables;
-use super::{Literal, Options, Spec, ValuePart, loose};
+use super::{ColumnType, Literal, Options, Spec, ValuePart, loose};
 use crate::{Error, Result};
 
 impl Spec {
@@ -75,6 +75,13 @@ impl Spec {
         // Doubling always works, so a quote as its own escape says nothing.
         file.escape.take_if(|escape| escape.is_empty() || escape == file.quote.as_deref().unwrap_or("\""));
         self.check()?;
+        for column in self.columns.iter_mut().filter(|column| column.kind == ColumnType::TimestampTz) {
+            // A written offset wins over `timezone`, also where the format spells it out.
+            let format = column.format.as_deref().unwrap_or_default();
+            if ["Z", "UTC", "GMT"].iter().any(|utc| format.ends_with(utc)) {
+                column.timezone = Some("UTC".into());
+            }
+        }
         let mut key = Vec::new();
         for name in &self.key {
             let exact = self.key_column(name)?;

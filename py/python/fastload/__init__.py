@@ -87,10 +87,13 @@ def read(spec: SpecLike, source: Source = None, *, progress: OnProgress = None, 
     return Rows(_native.read(request(spec, source, options), callback(progress)), progress)
 
 
-def scan(source: OneSource, *, progress: OnProgress = None) -> Spec:
-    """Infer a spec from the whole of a source. `str()` of it is commented TOML."""
+def scan(source: OneSource, *, progress: OnProgress = None, **file: object) -> Spec:
+    """Infer a spec from the whole of a source. `str()` of it is commented TOML.
+
+    Keys of `[file]`, such as `encoding` or `sheet`, state what is known of the layout.
+    """
     with watching(progress) as on_progress:
-        text, warnings = _native.scan(native_source(source), on_progress)
+        text, warnings = _native.scan(native_source(source), to_json(file), on_progress)
     log(warnings)
     return Spec.from_toml(text)
 
