@@ -82,6 +82,8 @@ impl Walk {
                     self.job.read(&self.stretch(position..stop, position + MAX_ROW_BYTES + MARGIN))
                 }
             };
+            // A chunk may be read again from its start, and what it learnt of quotes holds only further on.
+            let start = self.place;
             self.place.doomed_until = self.place.doomed_until.max(chunk.doomed_until);
             if let (true, Some(quoted_at)) = (chunk.range.is_empty(), chunk.cut) {
                 match self.long_row(name, quoted_at)? {
@@ -89,7 +91,6 @@ impl Walk {
                     None => continue,
                 }
             }
-            let start = self.place;
             (self.place.position, self.place.line) = (chunk.range.end, start.line + chunk.lines);
             return Ok(Step::Chunk(Box::new(chunk), start));
         }
