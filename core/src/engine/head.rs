@@ -26,8 +26,7 @@ impl Head {
     pub fn read(spec: &Spec, file: &FileSpec, name: &str, text: &mut Text) -> Result<Self> {
         loop {
             let (window, is_final) = (text.window(), text.is_whole());
-            let opening =
-                Opening { spec, file, name, text: if is_final { without_control_z(window) } else { window }, is_final };
+            let opening = Opening { spec, file, name, text: without_control_z(window), is_final };
             let start =
                 match if file.format == Some(Format::FixedWidth) { opening.fixed_width() } else { opening.delimited() }
                 {

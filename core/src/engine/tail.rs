@@ -30,7 +30,8 @@ fn last_row_start(layout: &Layout, text: &[u8], earliest: usize) -> usize {
     }
     let is_one_row =
         || matches!(PlainParser::new(dialect).row(text, start, true), Parsed::Row { end, .. } if end == text.len());
-    if start >= earliest && start < last_line && is_one_row() { start } else { last_line }
+    let is_comment = !layout.numbers_rows && dialect.is_comment(&text[start..]);
+    if (earliest..last_line).contains(&start) && !is_comment && is_one_row() { start } else { last_line }
 }
 
 /// A sheet's row without the quotes and padding that it was rendered with.
@@ -68,7 +69,7 @@ impl Tail {
             return ending;
         }
         let mut earliest = if layout.numbers_rows { 0 } else { text.len().saturating_sub(FOOTER_REACH) };
-        if !is_final && self.rows > 0 {
+        if !is_final {
             (ending.data_end, earliest) = (layout.dialect.last_line_start(&text[..earliest]), text.len());
         }
         // The last line so far may be cut short, and the one before it may be a Ctrl-Z.
