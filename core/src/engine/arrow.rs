@@ -199,7 +199,7 @@ impl Pieces for ArrowReader {
         let spec = &self.plan.judge.shared.settings.spec;
         let mut header = typed_mark(spec).to_vec();
         for (index, field) in self.schema.fields().iter().enumerate().filter(|_| spec.file.header != Some(false)) {
-            push_quoted(&mut header, field.name());
+            push_quoted(&mut header, field.name().as_bytes(), b'"');
             header.push(if index + 1 < self.schema.fields().len() { b',' } else { b'\n' });
         }
         header

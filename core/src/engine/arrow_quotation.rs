@@ -33,7 +33,9 @@ impl Quotation for ArrowQuotation {
         for (field, values) in self.rows.columns().iter().enumerate() {
             let data_type = value_type(values.data_type());
             match self.cell(&faults[0], field) {
-                Some(text) if data_type.is_string() || data_type.is_nested() => push_quoted(&mut row, &text),
+                Some(text) if data_type.is_string() || data_type.is_nested() => {
+                    push_quoted(&mut row, text.as_bytes(), b'"');
+                }
                 text => row.extend(text.unwrap_or_default().bytes()),
             }
             row.push(if field + 1 < self.rows.num_columns() { b',' } else { b'\n' });

@@ -53,7 +53,8 @@ impl Walk {
     pub fn new(job: Arc<Job>, window: &Window, place: Place, end: usize, is_final: bool) -> Self {
         let settings = job.plan.settings();
         let (length, tuning) = (end - place.position, settings.tuning);
-        let (chunk_bytes, next_cut) = if length <= 2 * tuning.smallest_chunk {
+        // One chunk is read before threads would have started.
+        let (chunk_bytes, next_cut) = if length <= tuning.largest_chunk {
             (length, end)
         } else {
             (

@@ -22,5 +22,4 @@ pub(crate) use simd::{Isa, Kernel, Portable, Simd, combine_digits, non_digits};
 pub(crate) use splitter::{Flaw, Layout, Origin, Shape, Split, Splitter};
 pub(crate) use tile::Tile;
 
-/// The longest row.
-pub(crate) const MAX_ROW_BYTES: usize = 64 << 20;
+pub(crate) use crate::spec::MAX_ROW_BYTES;

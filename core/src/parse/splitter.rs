@@ -246,7 +246,7 @@ impl<'a> Splitter<'a> {
             Shape::Delimited { spare, .. } => {
                 let fields = &self.plain.fields;
                 let (wanted, surplus) = fields.split_at(layout.fields.min(fields.len()));
-                let is_empty = |field: &super::Field| text[field.range.clone()].iter().all(|&byte| byte == b' ');
+                let is_empty = |field: &super::Field| text[field.range.clone()].trim_ascii().is_empty();
                 if wanted.len() < layout.fields && !layout.pads_short_rows
                     || surplus.len() > *spare
                     || !surplus.iter().all(is_empty)

@@ -1,6 +1,6 @@
 //! Rows, and the places where their fields end, small enough to stay in cache while each column is converted.
 
-use memchr::memchr_iter;
+use crate::source::push_quoted;
 
 /// Bytes before the first field and after the last, so that whole words can be read around any field.
 pub(super) const PADDING: usize = 64;
@@ -67,15 +67,7 @@ impl Tile {
             None => self.bytes.extend_from_slice(value),
             Some(quote) => {
                 self.has_quotes = true;
-                self.bytes.push(quote);
-                let mut copied = 0;
-                for at in memchr_iter(quote, value) {
-                    self.has_doubled_quotes = true;
-                    self.bytes.extend_from_slice(&value[copied..=at]);
-                    copied = at;
-                }
-                self.bytes.extend_from_slice(&value[copied..]);
-                self.bytes.push(quote);
+                self.has_doubled_quotes |= push_quoted(&mut self.bytes, value, quote);
             }
         }
         self.bounds.push(self.bytes.len() as u32);

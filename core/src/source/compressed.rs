@@ -1,6 +1,6 @@
 //! Gzip, Zstandard and zip input, known by its first bytes so that streams work too.
 
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 
 use flate2::bufread::MultiGzDecoder;
 use zip::ZipArchive;
@@ -26,12 +26,12 @@ impl Compression {
     /// Hands the inflated content to `consume`.
     pub fn inflate(
         self,
-        mut input: impl Read,
+        mut input: impl BufRead,
         consume: impl FnOnce(&mut dyn Read) -> io::Result<()>,
     ) -> io::Result<()> {
         match self {
-            Self::Gzip => consume(&mut MultiGzDecoder::new(BufReader::with_capacity(128 << 10, input))),
-            Self::Zstd => consume(&mut zstd::Decoder::new(input)?),
+            Self::Gzip => consume(&mut MultiGzDecoder::new(input)),
+            Self::Zstd => consume(&mut zstd::Decoder::with_buffer(input)?),
             Self::Zip => {
                 // A zip file's table of contents is at its end.
                 let mut copy = tempfile::tempfile()?;

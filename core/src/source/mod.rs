@@ -12,6 +12,7 @@ mod locate;
 mod mapped;
 mod names;
 mod once;
+mod quoting;
 #[cfg(feature = "remote")]
 mod remote;
 mod sheet;
@@ -28,9 +29,10 @@ pub(crate) use input::Input;
 pub(crate) use local::split_glob;
 pub(crate) use locate::{is_url, locate, ping, waiting};
 pub(crate) use names::{archived, companion, last_part, split_extensions};
+pub(crate) use quoting::push_quoted;
 #[cfg(feature = "remote")]
 pub(crate) use remote::post_json;
-pub(crate) use sheet::{RenderedSheet, push_quoted, render_sheet, workbook_format};
+pub(crate) use sheet::{RenderedSheet, render_sheet, workbook_format};
 pub(crate) use stamp::Stamp;
 pub(crate) use text::Text;
 pub(crate) use window::Window;

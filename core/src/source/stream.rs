@@ -1,6 +1,6 @@
-//! Input that cannot be mapped: read, inflated and decoded on a thread of its own, a block ahead of the parser.
+//! Input that cannot be parsed where it lies: read, inflated and decoded on a thread of its own, a block ahead of the parser.
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, SyncSender, channel, sync_channel};
 use std::thread;
 use std::time::Duration;
@@ -29,7 +29,11 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub fn start(input: impl Read + Send + 'static, stated: Option<Encoding>, block_bytes: usize) -> io::Result<Self> {
+    pub fn start(
+        input: impl BufRead + Send + 'static,
+        stated: Option<Encoding>,
+        block_bytes: usize,
+    ) -> io::Result<Self> {
         let (sender, blocks) = sync_channel(1);
         let (recycler, used) = channel();
         let pump = Pump { sender, used, stated, block_bytes };
@@ -61,24 +65,24 @@ struct Pump {
 }
 
 impl Pump {
-    fn run(&self, mut input: impl Read) -> io::Result<()> {
+    fn run(&self, mut input: impl BufRead) -> io::Result<()> {
         let first = first_bytes(&mut input)?;
         let compression = Compression::of(&first);
         let mut input = Cursor::new(first).chain(input);
         match compression {
-            Some(compression) => compression.inflate(input, |inflated| self.decode(inflated)),
+            Some(compression) => compression.inflate(input, |inflated| self.decode(&mut buffered(inflated))),
             None => self.decode(&mut input),
         }
     }
 
-    fn decode(&self, mut input: &mut dyn Read) -> io::Result<()> {
+    fn decode(&self, mut input: &mut dyn BufRead) -> io::Result<()> {
         let first = first_bytes(&mut input)?;
         let charset = Charset::new(self.stated, &first);
         let mut input = first[charset.bom_len()..].chain(input);
         if charset.is_utf8() {
             self.send(&mut input, charset)
         } else {
-            self.send(&mut Decoded::new(BufReader::with_capacity(128 << 10, input), charset), charset)
+            self.send(&mut Decoded::new(input, charset), charset)
         }
     }
 
@@ -97,6 +101,11 @@ impl Pump {
             size = (size * 4).min(self.block_bytes);
         }
     }
+}
+
+/// Larger reads pass the buffer by.
+pub(super) fn buffered<R: Read>(input: R) -> BufReader<R> {
+    BufReader::with_capacity(128 << 10, input)
 }
 
 /// Enough for any signature or byte order mark.

@@ -1,21 +1,18 @@
 //! An input as UTF-8 text: a plain file is mapped whole, and all else comes a window at a time.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, BufRead, Write};
 use std::sync::Arc;
 
 use super::compressed::Compression;
 use super::decode::Charset;
 use super::digest::Digest;
 use super::mapped::Mapping;
-use super::stream::{Block, HEADROOM, Stream};
-use super::window::{Storage, Window};
+use super::stream::{Block, HEADROOM, Stream, buffered};
+use super::window::{RELEASE_STEP, Storage, Window, WindowReader};
 use super::{Content, Stamp};
 use crate::spec::Encoding;
 use crate::{Control, Error, Result};
-
-/// Pages are given back in steps of this size, since each step interrupts every thread.
-const RELEASE_STEP: usize = 8 << 20;
 
 pub(crate) struct Text {
     name: String,
@@ -57,8 +54,10 @@ impl Text {
             Content::Memory(bytes) => Some(Storage::Shared(bytes.clone())),
             Content::Stream(_) | Content::Arrow(_) => None,
         };
+        let whole = whole.map(Window::whole);
         let verbatim = whole
-            .map(|storage| (Charset::new(stated, storage.bytes()), Window::whole(storage)))
+            .clone()
+            .map(|window| (Charset::new(stated, &window), window))
             .filter(|(charset, window)| charset.is_utf8() && Compression::of(window).is_none());
         let is_verbatim = verbatim.is_some();
         let (charset, window, rest) = if let Some((charset, mut window)) = verbatim {
@@ -66,7 +65,11 @@ impl Text {
             window.range.start = charset.bom_len();
             (charset, window, None)
         } else {
-            let stream = Stream::start(digest.of(content.into_reader()?), stated, block_bytes()).map_err(failed)?;
+            let input: Box<dyn BufRead + Send> = match whole {
+                Some(window) => Box::new(WindowReader::new(window, digest.clone())),
+                None => Box::new(buffered(digest.of(content.into_reader()?))),
+            };
+            let stream = Stream::start(input, stated, block_bytes()).map_err(failed)?;
             let block = stream.next(control).map_err(failed)?;
             let (charset, is_last) = (block.charset, block.is_last);
             (charset, join(&[], block, &stream), (!is_last).then_some(stream))
@@ -146,8 +149,9 @@ impl Text {
 
     /// Fails if the file has changed since it was opened: nothing read from it can then be trusted.
     pub fn verify(&self) -> Result<()> {
-        let damaged = matches!(&*self.window.storage, Storage::Mapped(mapping) if mapping.is_damaged());
-        if damaged || self.file.as_ref().is_some_and(|(file, before)| stamp(file).ok().as_ref() != Some(before)) {
+        if self.window.is_damaged()
+            || self.file.as_ref().is_some_and(|(file, before)| stamp(file).ok().as_ref() != Some(before))
+        {
             return Err(super::stamp::changed(&self.name));
         }
         Ok(())
@@ -172,6 +176,6 @@ fn join(kept: &[u8], mut block: Block, stream: &Stream) -> Window {
 fn unreadable(name: &str, control: &Control, error: &io::Error) -> Error {
     // What neither the system nor a download reports comes from a decompressor: the file itself is damaged.
     let is_damaged = error.raw_os_error().is_none() && error.kind() != io::ErrorKind::ConnectionAborted;
-    let failure = || Error::source(format!("cannot read {name}: {error}")).blaming_rows(is_damaged);
+    let failure = || Error::unreadable(name, error).blaming_rows(is_damaged);
     control.proceed().err().unwrap_or_else(failure)
 }

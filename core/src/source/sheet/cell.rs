@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use calamine::{Data, DataRef, ExcelDateTime};
 use jiff::SignedDuration;
 
-use super::push_quoted;
+use crate::source::push_quoted;
 
 /// The serial number that follows 31 December 9999.
 const END_OF_DATES: f64 = 2_958_466.0;
@@ -46,7 +46,11 @@ pub(super) fn borrow(cell: &Data) -> DataRef<'_> {
 
 /// Spaces alone stay bare, so that a row of them is blank.
 fn push_text(row: &mut Vec<u8>, text: &str) {
-    if text.bytes().all(|byte| byte == b' ') { row.extend_from_slice(text.as_bytes()) } else { push_quoted(row, text) }
+    if text.bytes().all(|byte| byte == b' ') {
+        row.extend_from_slice(text.as_bytes());
+    } else {
+        push_quoted(row, text.as_bytes(), b'"');
+    }
 }
 
 /// For text of the workbook's that should hold none of the marks of a row.

@@ -45,18 +45,6 @@ pub(crate) fn workbook_format(file: &FileSpec, file_name: &str) -> Option<Format
     file.format.or_else(by_extension).filter(|format| format.is_workbook())
 }
 
-/// Appends a text cell.
-pub(crate) fn push_quoted(row: &mut Vec<u8>, text: &str) {
-    row.push(b'"');
-    let mut copied = 0;
-    for at in memchr::memchr_iter(b'"', text.as_bytes()) {
-        row.extend_from_slice(&text.as_bytes()[copied..=at]);
-        copied = at;
-    }
-    row.extend_from_slice(&text.as_bytes()[copied..]);
-    row.push(b'"');
-}
-
 #[cfg(not(feature = "sheets"))]
 pub(crate) fn render_sheet(
     name: &str,
