@@ -36,6 +36,8 @@ mod workers;
 mod error;
 
 mod control;
+#[cfg(feature = "net")]
+mod tls;
 
 pub mod spec;
 
@@ -64,12 +66,12 @@ pub mod cli;
 
 pub use control::{Control, Progress};
 pub use error::{Error, ErrorKind, Location, Result};
-pub use feeds::{HistoryQuery, history, open_spec};
+pub use feeds::{HistoryQuery, Job, history, open_spec};
 pub use load::anomaly::{Anomaly, Level};
 #[cfg(fuzzing)]
 pub use load::oracle;
 pub use load::past::PastLoad;
-pub use load::{Job, Load, Rows, check, load, load_all, ping, read};
+pub use load::{Load, Rows, check, load, load_all, ping, read};
 pub use report::{Excerpt, Problem, Report, RowError, Status};
 pub use scan::{Scan, Scanned, count, scan};
 pub use source::Source;

@@ -115,11 +115,6 @@ pub(crate) trait Database: Send {
     /// NULLs are kept. An error from `next` is returned as it is.
     fn bulk_write(&mut self, into: Bulk<'_>, next: NextBatch<'_>) -> Result<u64>;
 
-    /// How many connections fill a staging table fastest.
-    fn staging_connections(&self, _workers: &Workers) -> usize {
-        1
-    }
-
     /// Creates a table that `swap` will publish. A driver may leave the key for `swap` to add.
     fn create_staging(&mut self, table: &TableName, columns: &[TableColumn], key: &[String]) -> Result<()> {
         self.execute(&self.dialect().create_table(table, columns, key), &[]).map(drop)

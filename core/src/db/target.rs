@@ -1,9 +1,10 @@
 //! Where a load goes, and how to show that without its secrets.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::unquote::unquote;
+use super::unquote::split_ado_value;
+use crate::spec::TargetFile;
 use crate::{Error, Result};
 
 const VARIABLE: &str = "FASTLOAD_TARGET";
@@ -73,12 +74,11 @@ impl Target {
         if path.contains("://") || ado_value(path, &["password", "pwd"]).is_some() {
             return None;
         }
-        match Path::new(path).extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "db" | "sqlite" | "sqlite3" => Some(Self::Sqlite(path.into())),
-            "parquet" => Some(Self::Parquet(path.into())),
-            "arrow" => Some(Self::Arrow(path.into())),
-            _ => None,
-        }
+        Some(match TargetFile::of(path)? {
+            TargetFile::Sqlite => Self::Sqlite(path.into()),
+            TargetFile::Parquet => Self::Parquet(path.into()),
+            TargetFile::Arrow => Self::Arrow(path.into()),
+        })
     }
 }
 
@@ -145,12 +145,7 @@ const SERVER_KEYS: &[&str] = &["server", "data source", "address", "addr", "netw
 fn ado_value(mut text: &str, keys: &[&str]) -> Option<String> {
     loop {
         let (key, rest) = text.split_once('=')?;
-        let rest = rest.trim_start();
-        let (value, after) = match rest.chars().next()? {
-            '{' => unquote(&rest[1..], '}')?,
-            quote @ ('"' | '\'') => unquote(&rest[1..], quote)?,
-            _ => rest.split_once(';').map_or((rest.into(), ""), |(value, after)| (value.into(), after)),
-        };
+        let (value, after) = split_ado_value(rest)?;
         let key = key.rsplit(';').next()?.trim();
         if keys.iter().any(|known| known.eq_ignore_ascii_case(key)) {
             return Some(value);

@@ -11,3 +11,16 @@ pub(super) fn unquote(mut text: &str, close: char) -> Option<(String, &str)> {
         text = more;
     }
 }
+
+/// Splits a value off an ADO.NET string: bare up to the next `;`, or in `"…"`, `'…'` or `{…}`.
+pub(super) fn split_ado_value(text: &str) -> Option<(String, &str)> {
+    let text = text.trim_start();
+    match text.chars().next() {
+        Some('{') => unquote(&text[1..], '}'),
+        Some(quote @ ('"' | '\'')) => unquote(&text[1..], quote),
+        _ => {
+            let (value, rest) = text.split_at(text.find(';').unwrap_or(text.len()));
+            Some((value.trim_end().into(), rest))
+        }
+    }
+}

@@ -1,9 +1,10 @@
-//! Unattended feeds: stored specs, the watcher, the queue, and the history of loads.
+//! Unattended feeds: stored specs, job files, the watcher, the queue, and the history of loads.
 
 mod arrivals;
 pub(crate) mod catalog;
 mod feed;
 mod history;
+mod job;
 pub(crate) mod queue;
 mod secrets;
 mod specs;
@@ -14,6 +15,7 @@ pub(crate) mod watch;
 pub(crate) mod worker;
 
 pub use history::{HistoryQuery, history};
+pub use job::Job;
 pub use specs::open_spec;
 
 use crate::db::{self, Database, Target, own_tables};

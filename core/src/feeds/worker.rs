@@ -68,10 +68,7 @@ impl Worker<'_> {
     }
 
     fn conclude(&mut self, db: &mut dyn Database, attempt: &Attempt) -> Result<()> {
-        let error = match self.load(db, attempt) {
-            Ok(report) => return attempt.explain(db, &report),
-            Err(error) => error,
-        };
+        let Err(error) = self.load(db, attempt) else { return Ok(()) };
         if self.duty.control.is_cancelled() {
             // The usual connection no longer waits for anything.
             return attempt.end(
@@ -138,11 +135,5 @@ impl<'a> Attempt<'a> {
             0 => Err(Error::target(format!("request {} is no longer this worker's", self.request.id))),
             _ => Ok(()),
         }
-    }
-
-    /// Stores the load's last word, which was not known before its commit.
-    fn explain(&self, db: &mut dyn Database, report: &Report) -> Result<()> {
-        let params = [report.message.as_str().into(), self.request.id.into()];
-        db.execute("UPDATE fastload_queue SET message = ? WHERE id = ?", &params).map(drop)
     }
 }

@@ -2,7 +2,6 @@
 
 pub(crate) mod anomaly;
 mod intake;
-mod job;
 mod notify;
 #[cfg(any(test, fuzzing))]
 pub mod oracle;
@@ -16,8 +15,7 @@ mod tally;
 mod task;
 
 pub(crate) use intake::{Intake, Wants};
-pub use job::{Job, load_all};
 pub use ping::ping;
 pub(crate) use request::Plan;
-pub use request::{Load, check, load, read};
+pub use request::{Load, check, load, load_all, read};
 pub use rows::Rows;

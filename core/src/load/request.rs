@@ -18,6 +18,20 @@ pub fn load(spec: &Spec, source: impl Into<Source>) -> Result<Report> {
     Load::new(spec.clone()).source(source).run()
 }
 
+/// Runs loads into one target, in order, and commits all or none. Every input is validated before any is written.
+///
+/// The error of a failed job carries the report of the load that failed. The first load's [`Control`] stops all.
+pub fn load_all(loads: impl IntoIterator<Item = Load>) -> Result<Vec<Report>> {
+    let mut plans = loads.into_iter().map(Load::plan_and_sources).collect::<Result<Vec<_>>>()?;
+    if let Some(((first, _), others)) = plans.split_first_mut() {
+        for (plan, _) in others {
+            plan.control = first.control.clone();
+            plan.workers = first.workers.clone();
+        }
+    }
+    pipeline::run_all(plans, Hooks::default())
+}
+
 /// Validates a source against a spec, and writes nothing.
 pub fn check(spec: &Spec, source: impl Into<Source>) -> Result<Report> {
     Load::new(spec.clone()).source(source).check()
@@ -162,7 +176,7 @@ impl Load {
     }
 
     /// The plan, and the sources that it has yet to locate.
-    pub(super) fn plan_and_sources(mut self) -> Result<(Plan, Vec<Source>)> {
+    fn plan_and_sources(mut self) -> Result<(Plan, Vec<Source>)> {
         let mut sources = std::mem::take(&mut self.sources);
         self.spec.path.take_if(|_| !sources.is_empty());
         let inputs = std::mem::take(&mut self.inputs);

@@ -133,7 +133,7 @@ impl DatabaseSink {
     }
 
     fn stages_in_parallel(&self) -> bool {
-        self.stages_alone() && self.db.staging_connections(&self.workers) > 1
+        self.stages_alone() && parallel::connections(self.db.dialect(), &self.workers) > 1
     }
 
     fn begin(&mut self) -> Result<()> {

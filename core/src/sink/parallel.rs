@@ -8,11 +8,20 @@ use std::thread;
 
 use arrow_array::RecordBatch;
 
-use crate::db::{Bulk, Database, NextBatch};
+use crate::db::{Bulk, Database, Dialect, NextBatch};
+use crate::workers::Workers;
 use crate::{Error, ErrorKind, Result};
 
 /// An input of fewer batches is written before another connection would have logged in.
 const BATCHES_WORTH_SHARING: usize = 3;
+
+/// A server inserts on one thread for each connection.
+const MAX_CONNECTIONS: usize = 4;
+
+/// How many connections fill a staging table fastest. SQLite has one writer at a time.
+pub(super) fn connections(dialect: Dialect, workers: &Workers) -> usize {
+    if dialect == Dialect::Sqlite { 1 } else { workers.threads().min(MAX_CONNECTIONS) }
+}
 
 /// Writes over `db` and others from `connect`, each in a transaction of its own. Each takes a batch when it is ready.
 pub(super) fn fill(
@@ -29,7 +38,7 @@ pub(super) fn fill(
         }
     }
     let into = Bulk { is_shared: true, ..into };
-    let connections = db.staging_connections(into.workers);
+    let connections = connections(db.dialect(), into.workers);
     let (sender, receiver) = sync_channel(connections);
     let queue = Queue { batches: Arc::new(Mutex::new(receiver)), has_failed: &AtomicBool::new(false) };
     let has_failed = queue.has_failed;

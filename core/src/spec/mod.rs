@@ -11,6 +11,7 @@ mod options;
 mod parse;
 mod resolve;
 mod suggest;
+mod target_file;
 mod variables;
 
 #[cfg(test)]
@@ -26,4 +27,5 @@ pub use model::{MAX_COLUMNS, Mode, Spec};
 pub use options::Options;
 pub(crate) use resolve::{anchor_input, anchor_target};
 pub(crate) use suggest::did_you_mean;
+pub(crate) use target_file::TargetFile;
 pub(crate) use variables::Variables;

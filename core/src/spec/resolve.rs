@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::suggest::did_you_mean;
+use super::target_file::TargetFile;
 use super::variables::Variables;
 use super::{ColumnType, Literal, Options, Spec, ValuePart, loose};
 use crate::{Error, Result};
@@ -128,11 +129,9 @@ pub(crate) fn anchor_input(folder: &Path, path: String) -> String {
 }
 
 pub(crate) fn anchor_target(folder: &Path, target: String) -> String {
-    let extension = Path::new(&target).extension().unwrap_or_default().to_ascii_lowercase();
-    let is_file = ["db", "sqlite", "sqlite3", "parquet", "arrow"].iter().any(|known| extension == *known);
     match target.strip_prefix("sqlite:///") {
         Some(path) => format!("sqlite:///{}", anchor(folder, path.into())),
-        None if is_file && !target.contains(';') => anchor(folder, target),
+        None if TargetFile::of(&target).is_some() && !target.contains(';') => anchor(folder, target),
         None => target,
     }
 }

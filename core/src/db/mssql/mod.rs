@@ -14,13 +14,9 @@ use self::session::Session;
 use super::{Address, Bulk, Database, Dialect, NextBatch, Row, Swap, Table, TableColumn, TableName, Value};
 use crate::rules::Capacity;
 use crate::spec::ColumnType;
-use crate::workers::Workers;
 use crate::{Control, Error, Result};
 
 const SQL: Dialect = Dialect::SqlServer;
-
-/// The driver encodes, and the server inserts, on one thread for each connection.
-const STAGING_CONNECTIONS: usize = 4;
 
 pub(super) struct SqlServer(Session);
 
@@ -111,10 +107,6 @@ impl Database for SqlServer {
         } else {
             bulk::write(&mut self.0, into, next)
         }
-    }
-
-    fn staging_connections(&self, workers: &Workers) -> usize {
-        workers.threads().min(STAGING_CONNECTIONS)
     }
 
     /// Only a table with no index lets connections share its lock, so `swap` adds the key.

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use crate::db::unquote::unquote;
+use crate::db::unquote::split_ado_value;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -124,7 +124,7 @@ impl Settings {
                 return Ok(());
             }
             let (name, rest) = split_pair(text);
-            let (value, rest) = split_value(rest.trim_start())?;
+            let (value, rest) = split_value(rest)?;
             self.set(name, value)?;
             text = rest;
         }
@@ -161,17 +161,8 @@ fn decode(text: &str) -> Result<String> {
     Ok(percent_decode_str(text).decode_utf8().map_err(|_| malformed("a percent-encoded part is not UTF-8"))?.into())
 }
 
-/// Splits off a value: bare up to the next `;`, or in `"…"`, `'…'` or `{…}` with the closing mark doubled.
 fn split_value(text: &str) -> Result<(String, &str)> {
-    let close = match text.chars().next() {
-        Some('{') => '}',
-        Some(quote @ ('"' | '\'')) => quote,
-        _ => {
-            let (value, rest) = text.split_once(';').unwrap_or((text, ""));
-            return Ok((value.trim_end().into(), rest));
-        }
-    };
-    unquote(&text[1..], close)
+    split_ado_value(text)
         .filter(|(_, rest)| rest.trim_start().chars().next().is_none_or(|next| next == ';'))
         .ok_or_else(|| malformed("a quoted value must end at its closing mark; double that mark inside the value"))
 }

@@ -18,13 +18,11 @@ use super::wire::refusal;
 use super::{Address, Bulk, Database, Dialect, NextBatch, Row, Swap, Table, TableColumn, TableName, Value};
 use crate::rules::Capacity;
 use crate::spec::ColumnType;
-use crate::workers::Workers;
 use crate::{Control, Error, Result};
 
 const SERVER: &str = "MySQL";
 const SQL: Dialect = Dialect::MySql;
 const MAX_NAME_CHARS: usize = 64;
-const MAX_STAGING_CONNECTIONS: usize = 4;
 const GOODBYE_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// Errors whose SQLSTATE does not tell that the rows are at fault: one too large, a wrong value, a broken CHECK.
@@ -211,10 +209,6 @@ impl Database for MySql {
             self.run("SET time_zone = '+00:00'")?;
         }
         if self.takes_infile { self.load_data(into, next) } else { self.insert(into, next) }
-    }
-
-    fn staging_connections(&self, workers: &Workers) -> usize {
-        workers.threads().min(MAX_STAGING_CONNECTIONS)
     }
 
     /// With no index on either side, a join would compare all pairs of rows. One added later would commit.

@@ -3,6 +3,7 @@
 use tokio_postgres::types::{Kind, Type};
 
 use crate::db::wire::{Column, RowFormat, Values};
+use crate::rules::plain_text::MICROS_PER_DAY;
 
 /// The signature, no flags and no extension.
 pub(super) const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
@@ -10,7 +11,7 @@ pub(super) const TRAILER: &[u8] = &(-1_i16).to_be_bytes();
 
 /// From 1970 to 2000, where the server's calendar starts.
 const EPOCH_DAYS: i32 = 10_957;
-pub(super) const EPOCH_MICROS: i64 = EPOCH_DAYS as i64 * 86_400_000_000;
+pub(super) const EPOCH_MICROS: i64 = EPOCH_DAYS as i64 * MICROS_PER_DAY;
 
 /// A `numeric` is held in digits of this base, four decimal ones each.
 pub(super) const NUMERIC_BASE: u16 = 10_000;

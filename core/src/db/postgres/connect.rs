@@ -14,8 +14,9 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::SERVER;
 use crate::db::Address;
-use crate::db::net::{CONNECT_TIMEOUT, Runtime, Trust, tls_config};
+use crate::db::net::{CONNECT_TIMEOUT, Runtime};
 use crate::db::wire::tls::{TlsMode, TlsOptions, is_loopback, unreachable};
+use crate::tls::{Trust, tls_config};
 use crate::{Error, Result};
 
 pub(super) fn connect(address: &Address, runtime: &Runtime) -> Result<Client> {

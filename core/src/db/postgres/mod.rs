@@ -21,14 +21,12 @@ use super::wire::{Encoded, refusal, send_encoded};
 use super::{Address, Bulk, Database, Dialect, Generated, NextBatch, Row, Swap, Table, TableColumn, TableName, Value};
 use crate::rules::{Capacity, Charset};
 use crate::spec::ColumnType;
-use crate::workers::Workers;
 use crate::{Control, Error, Result};
 
 const SERVER: &str = "PostgreSQL";
 const SQL: Dialect = Dialect::Postgres;
 /// The server would silently cut a longer name.
 const MAX_NAME_BYTES: usize = 63;
-const MAX_STAGING_CONNECTIONS: usize = 4;
 const LOCK_POLL: Duration = Duration::from_millis(50);
 
 pub(super) struct Postgres {
@@ -172,10 +170,6 @@ impl Database for Postgres {
             send_encoded(Text::Copy, into.workers, next, |batch| batch.pieces.into_iter().try_for_each(&mut send))?;
         }
         self.wait(copy.as_mut().finish())
-    }
-
-    fn staging_connections(&self, workers: &Workers) -> usize {
-        workers.threads().min(MAX_STAGING_CONNECTIONS)
     }
 
     /// The key is left for `swap`: an index is built much faster than it is kept up.

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::tz::Offset;
-use rustls::{ClientConfig, RootCertStore};
 use suppaftp::types::FileType;
-use suppaftp::{FtpError, FtpResult, Mode, RustlsConnector, RustlsFtpStream, Status};
+use suppaftp::{FtpError, FtpResult, Mode, RustlsFtpStream, Status};
 
 use super::address::Address;
 use super::{Consumer, Entry, Fault, Place, folders_above};
 use crate::source::Stamp;
+use crate::tls::{Trust, tls_config};
 
 const PIECE_BYTES: u64 = 256 << 10;
 
@@ -38,7 +38,8 @@ pub(super) fn connect(address: &Address) -> Result<Ftp, Fault> {
         stream.set_mode(Mode::ExtendedPassive);
     }
     if address.url.scheme() == "ftps" {
-        stream = stream.into_secure(tls()?, address.host())?;
+        let config = tls_config(Trust::System).map_err(Fault::lasting)?;
+        stream = stream.into_secure(Arc::new(config).into(), address.host())?;
     }
     let user = address.user().unwrap_or_else(|| "anonymous".to_owned());
     stream.login(&user, &address.password().unwrap_or_default()).map_err(|error| match error.into() {
@@ -55,14 +56,6 @@ fn socket(address: SocketAddr, timeout: Duration) -> io::Result<TcpStream> {
     socket.set_read_timeout(Some(timeout))?;
     socket.set_write_timeout(Some(timeout))?;
     Ok(socket)
-}
-
-fn tls() -> Result<RustlsConnector, Fault> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
-    let builder = builder.with_safe_default_protocol_versions().map_err(Fault::lasting)?;
-    Ok(Arc::new(builder.with_root_certificates(roots).with_no_client_auth()).into())
 }
 
 impl Ftp {

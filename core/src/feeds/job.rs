@@ -1,27 +1,12 @@
-//! Several loads that commit together.
+//! Job files, whose steps may name stored specs.
 
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::Load;
-use super::pipeline::{self, Hooks};
+use super::open_spec;
 use crate::spec::{Document, Variables, anchor_input, anchor_target};
-use crate::{Control, Error, Mode, Options, Report, Result, Spec, open_spec};
-
-/// Runs loads into one target, in order, and commits all or none. Every input is validated before any is written.
-///
-/// The error of a failed job carries the report of the load that failed. The first load's [`Control`] stops all.
-pub fn load_all(loads: impl IntoIterator<Item = Load>) -> Result<Vec<Report>> {
-    let mut plans = loads.into_iter().map(Load::plan_and_sources).collect::<Result<Vec<_>>>()?;
-    if let Some(((first, _), others)) = plans.split_first_mut() {
-        for (plan, _) in others {
-            plan.control = first.control.clone();
-            plan.workers = first.workers.clone();
-        }
-    }
-    pipeline::run_all(plans, Hooks::default())
-}
+use crate::{Control, Error, Load, Mode, Options, Report, Result, Spec, load_all};
 
 /// A job file: a list of loads for [`load_all`].
 pub struct Job {
