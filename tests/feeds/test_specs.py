@@ -38,6 +38,9 @@ def test_versions_are_kept_and_the_newest_is_used(fastload, db, ids, tmp_path):
         spec(target="postgres://ann:s3cret@localhost/x"),
         spec(target="Server=localhost;Password=s3cret"),
         spec(path="sftp://ann:s3cret@localhost/in"),
+        spec(notify="https://s3cret@localhost/hook"),
+        spec(pre_sql="ALTER ROLE ann PASSWORD 's3cret'"),
+        spec(post_sql=["SELECT 1", "SELECT dblink_connect('host=localhost password=s3cret')"]),
         "# was mysql://ann:s3cret@localhost/x\n" + spec(),
     ],
 )

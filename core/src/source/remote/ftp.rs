@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use jiff::tz::Offset;
 use suppaftp::types::FileType;
-use suppaftp::{FtpError, FtpResult, Mode, RustlsFtpStream, Status};
+use suppaftp::{FtpError, FtpResult, Mode, RustlsConnector, RustlsFtpStream, Status};
 
 use super::address::Address;
 use super::{Consumer, Entry, Fault, Place, folders_above};
@@ -39,7 +39,7 @@ pub(super) fn connect(address: &Address) -> Result<Ftp, Fault> {
     }
     if address.url.scheme() == "ftps" {
         let config = tls_config(Trust::System).map_err(Fault::lasting)?;
-        stream = stream.into_secure(Arc::new(config).into(), address.host())?;
+        stream = stream.into_secure(RustlsConnector::from(Arc::new(config)), address.host())?;
     }
     let user = address.user().unwrap_or_else(|| "anonymous".to_owned());
     stream.login(&user, &address.password().unwrap_or_default()).map_err(|error| match error.into() {
