@@ -6,7 +6,9 @@ import pytest
 from support import databases, servers, sql_server
 from support.ledger import Ledger
 
-KINDS = ["sqlite", "postgresql", "mariadb"] + (["mssql"] if sql_server.URL else [])
+KINDS = (
+    ["sqlite", "postgresql", "mariadb"] + (["mysql"] if servers.MYSQLD else []) + (["mssql"] if sql_server.URL else [])
+)
 
 collect_ignore = [] if sql_server.URL else ["test_sql_server.py"]
 
@@ -33,6 +35,12 @@ def mariadb_server():
         yield server
 
 
+@pytest.fixture(scope="session")
+def mysql_server():
+    with servers.MySQL(tls=True) as server:
+        yield server
+
+
 @pytest.fixture
 def sqlite(tmp_path):
     return databases.SQLite(tmp_path / "target.db")
@@ -45,7 +53,12 @@ def postgresql(postgresql_server):
 
 @pytest.fixture
 def mariadb(mariadb_server):
-    return databases.MariaDB(mariadb_server)
+    return databases.MySQL(mariadb_server)
+
+
+@pytest.fixture
+def mysql(mysql_server):
+    return databases.MySQL(mysql_server)
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """`pre_sql` and `post_sql` stay inside the load's transaction."""
 
 import pytest
-from support.databases import SERVERS
+from support.databases import MYSQLS, SERVERS
 from support.ledger import OLD, new_rows
 
 NEW = new_rows("refill", 30)
@@ -50,7 +50,7 @@ def test_a_failed_load_is_not_left_truncated(ledger):
     assert ledger.rows() == OLD
 
 
-@pytest.mark.on("mariadb")
+@pytest.mark.on(*MYSQLS)
 def test_a_failure_after_ddl_says_that_the_rows_stay(ledger):
     ledger.create()
     done = ledger.load(NEW, mode="refill", post_sql=["CREATE TABLE notes (id int)", "DELETE FROM nowhere"])

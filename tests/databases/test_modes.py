@@ -2,7 +2,7 @@
 
 import pytest
 from support.databases import SERVERS
-from support.ledger import COLUMNS, DEFINITION, KEYED_MODES, MODES, OLD, columns, new_rows, outcome
+from support.ledger import COLUMNS, DEFINITION, KEYED_MODES, MODES, OLD, TREE, columns, new_rows, outcome
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -73,6 +73,25 @@ def test_keys_that_repeat_under_the_collation_are_refused(db, ledger, mode):
     ledger.create(OLD[:1], f"id int, name {db.caseless_text}, cents int")
     assert ledger.load([(2, "ann", 1), (3, "ANN", 2)], mode=mode, key=["name"]).code
     assert ledger.rows() == OLD[:1]
+
+
+@pytest.mark.parametrize("mode", KEYED_MODES)
+def test_binary_keys_that_differ_by_a_zero_byte_are_never_mixed_up(db, ledger, mode):
+    spec = {"columns": columns(code="binary", id="int"), "key": ["code"]}
+    ledger.loaded([("ff", 1)], **spec)
+    done = ledger.load([("ff", 1), ("0a", 2), ("0a00", 3), ("0a20", 4)], mode=mode, **spec)
+    expected = (1, [(1,)]) if db.pads_binary else (0, [(1,), (2,), (3,), (4,)])
+    assert (done.code, db.query("SELECT id FROM ledger ORDER BY id")) == expected
+
+
+@pytest.mark.parametrize("mode", ["refill", "sync"])
+def test_a_table_that_points_at_itself_loses_whole_branches(db, ledger, mode):
+    tree = [(1, "root", None)] + [(number, "old", number // 2) for number in range(2, 200)]
+    ledger.create([], TREE)
+    ledger.loaded(tree, mode="append")
+    new = [*tree[:3], (500, "new", 3), (501, "new", 500)]
+    report = ledger.loaded(new, mode=mode)
+    assert (ledger.rows(), report["rows_deleted"]) == (new, 196 if mode == "sync" else None)
 
 
 def test_a_created_text_key_tells_case_and_accents_apart(ledger):

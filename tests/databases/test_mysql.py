@@ -1,9 +1,13 @@
 """What is peculiar to MySQL and MariaDB."""
 
-import pytest
-from support.ledger import OLD, columns, new_rows
+import json
 
-pytestmark = pytest.mark.on("mariadb")
+import pytest
+from support import servers
+from support.databases import MYSQLS
+from support.ledger import DEFINITION, OLD, TREE, columns, new_rows
+
+pytestmark = pytest.mark.on(*MYSQLS)
 
 
 def test_a_table_without_transactions_is_refused(db, ledger):
@@ -21,7 +25,8 @@ def test_a_mere_warning_rolls_back(db, ledger):
 
 def test_the_servers_sql_mode_changes_no_value(db, ledger):
     ledger.create([], "id int AUTO_INCREMENT PRIMARY KEY, name text, cents int, doubled int AS (cents * 2)")
-    db.execute("SET GLOBAL sql_mode = 'NO_BACKSLASH_ESCAPES,EMPTY_STRING_IS_NULL,PAD_CHAR_TO_FULL_LENGTH'")
+    only_mariadb = "" if isinstance(db.server, servers.MySQL) else ",EMPTY_STRING_IS_NULL"
+    db.execute(f"SET GLOBAL sql_mode = 'NO_BACKSLASH_ESCAPES,PAD_CHAR_TO_FULL_LENGTH{only_mariadb}'")
     try:
         ledger.loaded([(0, "", 1), (5, "a\\\t\0", 2)], mode="append")
     finally:
@@ -70,16 +75,27 @@ def test_a_type_that_does_not_fit_is_told_which_does(db, ledger):
     assert "`timestamptz`" in ledger.load([("2024-01-31",)], columns=columns(at="timestamp")).report["message"]
 
 
-@pytest.mark.parametrize(("action", "code"), [("CASCADE", 2), ("SET NULL", 2), ("RESTRICT", 3)])
-def test_a_foreign_key_that_the_login_cannot_see_changes_no_other_table(db, ledger, action, code):
+@pytest.mark.parametrize("has_trigger", [False, True])
+@pytest.mark.parametrize("action", ["CASCADE", "SET NULL", "RESTRICT"])
+def test_a_foreign_key_that_the_login_cannot_see_changes_no_other_table(db, ledger, action, has_trigger):
     ledger.create()
     db.execute(f"CREATE TABLE child (id int, FOREIGN KEY (id) REFERENCES ledger (id) ON DELETE {action})")
-    db.execute("INSERT INTO child VALUES (1)")
-    url = db.add_user("SELECT, INSERT, DELETE", "ledger")
-    assert ledger.load(new_rows("refill", 3), mode="refill", to=url).code == code
+    db.execute("INSERT INTO child VALUES (1)", *db.trigger_sql("ledger", "SET @seen = 1") * has_trigger)
+    url = db.add_user("SELECT, INSERT, DELETE, TRIGGER", "ledger")
+    assert "foreign key" in ledger.load(new_rows("refill", 3), mode="refill", to=url).report["message"]
+    db.execute(f"GRANT REFERENCES ON {db.name}.* TO {db.guest}")
+    cause = "points at" if action == "RESTRICT" else "child"
+    assert cause in ledger.load(new_rows("refill", 3), mode="refill", to=url).report["message"]
     assert (ledger.rows(), db.query("SELECT id FROM child")) == (OLD, [(1,)])
 
 
+def test_a_table_that_nothing_can_point_at_needs_no_other_right(db, ledger):
+    ledger.create(definition="id int, name text, cents int")
+    ledger.loaded(OLD[:3], mode="refill", to=db.add_user("SELECT, INSERT, DELETE", "ledger"))
+    assert ledger.rows() == OLD[:3]
+
+
+@pytest.mark.on("mariadb")
 @pytest.mark.parametrize(
     "change",
     [
@@ -104,3 +120,38 @@ def test_the_texts_of_a_key_share_its_index(db, ledger):
     row = ("é" * 8, *["😀" * 249] * 3, 1)
     assert ledger.loaded([row, ("a", "b", "c", "d" * 700, 2)], max_invalid_rows=1, **spec)["rows_invalid"] == 1
     assert db.query("SELECT * FROM ledger") == [row]
+
+
+@pytest.mark.parametrize(
+    ("change", "new", "cause"),
+    [
+        ("UPDATE ledger SET cents = 2 WHERE id = 1", OLD[:1], "loop"),
+        ("SELECT 1", [(5, "early", 6), (6, "late", 6)], "must come after"),
+    ],
+)
+def test_what_a_check_of_each_row_forbids_is_named(db, ledger, change, new, cause):
+    ledger.create(definition=TREE)
+    db.execute("UPDATE ledger SET cents = NULL WHERE id = 1", change)
+    before = ledger.rows()
+    assert cause in ledger.load(new, mode="refill").report["message"]
+    assert ledger.rows() == before
+
+
+@pytest.mark.parametrize("reader", ["pre_sql", "post_sql", "trigger"])
+def test_no_step_of_a_job_meets_the_old_rows_of_a_replaced_table(db, ledger, reader):
+    def run(*names):
+        loads = [{"spec": f"{name}.json", "path": f"{name}.csv"} for name in names]
+        (ledger.folder / "job.json").write_text(json.dumps({"loads": loads}))
+        return ledger.run("run", "job.json")
+
+    ledger.create()
+    count = "INSERT INTO counts SELECT count(*) FROM ledger"
+    db.execute("CREATE TABLE counts (total int)", f"CREATE TABLE facts ({DEFINITION})")
+    db.execute(*db.trigger_sql("facts", count) * (reader == "trigger"))
+    ledger.write(OLD[:3], mode="replace")
+    ledger.write(OLD[:1], name="facts", mode="append", **({} if reader == "trigger" else {reader: count}))
+    done = run("ledger", "facts")
+    assert (done.code, reader in done.report["message"]) == (2, True)
+    assert (ledger.rows(), db.tables()) == (OLD, {"ledger", "counts", "facts"})
+    assert run("facts", "ledger").code == 0
+    assert (ledger.rows(), db.query("SELECT * FROM counts")) == (OLD[:3], [(20,)])

@@ -5,7 +5,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from support.databases import SERVERS
+from support.databases import MYSQLS, SERVERS
 from support.ledger import OLD, new_rows, outcome
 from support.servers import HOST, PASSWORD, USER
 
@@ -75,7 +75,7 @@ def test_a_load_goes_on_without_the_right_to_keep_records(db, ledger):
     assert ledger.rows() == OLD + new
 
 
-@pytest.mark.on("postgresql", "mariadb")
+@pytest.mark.on("postgresql", *MYSQLS)
 def test_an_append_needs_only_the_right_to_insert(db, ledger):
     ledger.create()
     new = new_rows("append", 3)
@@ -121,7 +121,7 @@ def test_ping(db, ledger, fastload):
     assert fastload("ping", db.url).code == 0
 
 
-@pytest.mark.on("postgresql", "mariadb")
+@pytest.mark.on("postgresql", *MYSQLS)
 def test_a_password_shows_nowhere(db, ledger, fastload):
     wrong = db.server.url(db.name, password="s3cret but wrong")
     runs = [ledger.load(OLD), ledger.load(OLD), ledger.load(OLD, to=wrong), fastload("ping", wrong)]
@@ -130,7 +130,7 @@ def test_a_password_shows_nowhere(db, ledger, fastload):
     assert "s3cret" not in str(runs) + str(db.query("SELECT * FROM fastload_loads"))
 
 
-@pytest.mark.on("postgresql", "mariadb")
+@pytest.mark.on("postgresql", *MYSQLS)
 def test_the_password_may_come_from_the_environment(db, ledger):
     url = f"{db.server.scheme}://{USER}@{HOST}:{db.server.port}/{db.name}"
     assert ledger.run(*ledger.write(OLD), to=url, env={"PGPASSWORD": PASSWORD, "MYSQL_PWD": PASSWORD}).code == 0

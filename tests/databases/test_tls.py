@@ -2,14 +2,16 @@
 
 import pytest
 from support import servers
+from support.databases import MYSQLS
 from support.ledger import OLD
 
-pytestmark = pytest.mark.on("postgresql", "mariadb")
+pytestmark = pytest.mark.on("postgresql", *MYSQLS)
 
+CIPHER = "SELECT variable_value > '' AS s FROM {}.session_status WHERE variable_name = 'ssl_cipher'"
 IS_ENCRYPTED = {
-    "postgres": "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()",
-    "mysql": "SELECT variable_value > '' AS s FROM information_schema.session_status "
-    "WHERE variable_name = 'ssl_cipher'",
+    servers.PostgreSQL: "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()",
+    servers.MariaDB: CIPHER.format("information_schema"),
+    servers.MySQL: CIPHER.format("performance_schema"),
 }
 
 
@@ -32,7 +34,7 @@ def url(db, tmp_path):
     ],
 )
 def test_what_connects(db, ledger, url, host, options, is_encrypted):
-    ledger.loaded(OLD, to=url(host, options), post_sql=[f"CREATE TABLE link AS {IS_ENCRYPTED[db.server.scheme]}"])
+    ledger.loaded(OLD, to=url(host, options), post_sql=[f"CREATE TABLE link AS {IS_ENCRYPTED[type(db.server)]}"])
     assert (ledger.rows(), db.query("SELECT * FROM link")) == (OLD, [(is_encrypted,)])
 
 

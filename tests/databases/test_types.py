@@ -6,7 +6,7 @@ from decimal import Decimal
 from uuid import UUID
 
 import pytest
-from support.databases import SERVERS
+from support.databases import MYSQLS, SERVERS
 from support.ledger import columns
 
 LARGEST_REAL = struct.unpack("<f", b"\xff\xff\x7f\x7f")[0]
@@ -64,7 +64,7 @@ def test_extremes_beside_a_column_that_only_the_server_can_read(db, ledger):
     load_extremes(db, ledger, "refill")
 
 
-@pytest.mark.on("mariadb")
+@pytest.mark.on(*MYSQLS)
 def test_extremes_where_the_server_takes_no_local_files(db, ledger):
     db.execute("SET GLOBAL local_infile = OFF")
     try:
@@ -124,7 +124,7 @@ def test_postgresql_types(db, ledger, declared, kind, good, bad, stored):
     assert_fit(db, ledger, declared, kind, good, bad, stored)
 
 
-@pytest.mark.on("mariadb")
+@pytest.mark.on(*MYSQLS)
 @pytest.mark.parametrize(
     ("declared", "kind", "good", "bad", "stored"),
     [
@@ -145,7 +145,7 @@ def test_postgresql_types(db, ledger, declared, kind, good, bad, stored):
         ("timestamp NULL", "timestamptz", "2024-01-31T01:00:00+01:00", "1960-01-01T00:00:00Z", datetime(2024, 1, 31)),
     ],
 )
-def test_mariadb_types(db, ledger, declared, kind, good, bad, stored):
+def test_mysql_types(db, ledger, declared, kind, good, bad, stored):
     db.execute("SET time_zone = '+00:00'")
     assert_fit(db, ledger, declared, kind, good, bad, stored)
 

@@ -49,12 +49,31 @@ def test_waiting_files_load_oldest_first_and_once(feed, drop, sweep, ids):
     assert (sweep(), ids()) == ([("bad.csv", "loaded")], [1, 2, 40])
 
 
-def test_a_file_that_the_server_refuses_is_recorded_once(feed, drop, sweep, db, ids):
-    db.execute("CREATE TABLE people (id bigint CHECK (id > 0), name varchar(50))")
-    feed()
-    drop("a.csv", [-1], age=1)
+@pytest.mark.parametrize("mode", ["append", "merge"])
+@pytest.mark.parametrize("guard", ["check", "foreign key", "unique", "trigger"])
+def test_a_file_that_the_server_refuses_is_recorded_once(feed, drop, sweep, db, ids, guard, mode):
+    rule = {
+        "check": ", CHECK (id > 0)",
+        "foreign key": ", FOREIGN KEY (id) REFERENCES known (id)",
+        "unique": ", one int DEFAULT 1 UNIQUE",
+    }
+    db.execute("CREATE TABLE known (id bigint PRIMARY KEY)", "INSERT INTO known VALUES (1)")
+    db.execute(f"CREATE TABLE people (id bigint, name varchar(50){rule.get(guard, '')})")
+    if guard == "trigger":
+        db.execute(*db.trigger_sql("people", db.refuse_negative_id))
+    feed(mode=mode, key=["id"])
+    drop("a.csv", [-1, -2], age=1)
     drop("b.csv", [1], age=2)
     assert (sweep(), sweep(), ids()) == ([("a.csv", "failed"), ("b.csv", "loaded")], [], [1])
+
+
+def test_a_fault_of_the_target_is_not_held_against_the_file(fastload, feed, drop, sweep, db, ids):
+    feed(post_sql="DELETE FROM later")
+    drop("a.csv", [1])
+    db.execute("CREATE TABLE people (id bigint, name varchar(50))")
+    assert fastload("watch", "people.toml", "--to", db.url, "--once", *QUICK).code == 3
+    db.execute("CREATE TABLE later (id int)")
+    assert (sweep(), ids()) == ([("a.csv", "loaded")], [1])
 
 
 @pytest.mark.on("sqlite")

@@ -5,7 +5,8 @@ from datetime import date, datetime
 
 from .servers import HOST, PASSWORD
 
-SERVERS = ("postgresql", "mariadb", "mssql")
+MYSQLS = ("mariadb", "mysql")
+SERVERS = ("postgresql", *MYSQLS, "mssql")
 OWN_TABLES = {f"fastload_{name}" for name in ["loads", "format", "specs", "queue", "arrivals"]}
 
 
@@ -17,9 +18,13 @@ class Database:
     address = None
     #: Whether CREATE, DROP and RENAME can be rolled back.
     has_transactional_ddl = True
+    #: Whether binary values that differ only by trailing zero bytes are equal.
+    pads_binary = False
     #: A text type under which `a` and `A` are equal.
     caseless_text: str
     list_tables: str
+    #: An action for `trigger_sql`.
+    refuse_negative_id: str
 
     def connect(self):
         """A new DB-API connection that commits each statement."""
@@ -82,6 +87,7 @@ class Database:
 
 class SQLite(Database):
     caseless_text = "text COLLATE NOCASE"
+    refuse_negative_id = "SELECT RAISE(ABORT, 'negative') WHERE NEW.id < 0"
     list_tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
 
     def __init__(self, path):
@@ -124,6 +130,7 @@ class OnServer(Database):
 
 class PostgreSQL(OnServer):
     caseless_text = "citext"
+    refuse_negative_id = "IF NEW.id < 0 THEN RAISE 'negative'; END IF"
     has_swapped = False
     list_tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
 
@@ -153,16 +160,18 @@ class PostgreSQL(OnServer):
         ]
 
 
-class MariaDB(OnServer):
+class MySQL(OnServer):
     has_transactional_ddl = False
     caseless_text = "varchar(20) COLLATE utf8mb4_general_ci"
+    refuse_negative_id = "IF NEW.id < 0 THEN SIGNAL SQLSTATE '45000'; END IF"
     list_tables = "SELECT table_name FROM information_schema.tables WHERE table_schema = database() AND engine > ''"
 
     def quote(self, name):
         return "`" + name.replace("`", "``") + "`"
 
     def add_user(self, rights, table):
-        self.execute(f"GRANT {rights} ON {table} TO {self.guest} IDENTIFIED BY '{PASSWORD}'")
+        self.execute(f"CREATE USER {self.guest} IDENTIFIED BY '{PASSWORD}'")
+        self.execute(f"GRANT {rights} ON {table} TO {self.guest}")
         return self.server.url(self.name, user=self.guest)
 
     def publishes(self, request, mode):

@@ -9,6 +9,8 @@ MODES = ["create", "replace", "refill", "append", "append_new", "merge", "sync"]
 KEYED_MODES = ["append_new", "merge", "sync"]
 COLUMNS = [{"name": "id", "type": "int"}, {"name": "name", "type": "varchar(20)"}, {"name": "cents", "type": "int"}]
 DEFINITION = "id int NOT NULL PRIMARY KEY, name varchar(20), cents int CHECK (cents >= 0)"
+#: Each row's `cents` points at another row.
+TREE = f"{DEFINITION}, FOREIGN KEY (cents) REFERENCES ledger (id)"
 OLD = [(number, "old", 1) for number in range(1, 21)]
 
 

@@ -1,4 +1,4 @@
-"""Throwaway PostgreSQL and MariaDB servers on loopback.
+"""Throwaway PostgreSQL, MariaDB and MySQL servers on loopback.
 
 with PostgreSQL() as server:
     name = server.create_database()
@@ -24,6 +24,8 @@ import pymysql
 HOST = "127.0.0.1"
 USER = "loader"
 PASSWORD = "s3cret/p@ss word"
+#: The path of MySQL's own `mysqld`. Where it is set, the tests run on that server too.
+MYSQLD = os.environ.get("FASTLOAD_TEST_MYSQLD")
 INSTALL_FOLDERS = ["/usr/sbin", "/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/opt/homebrew/opt/postgresql*/bin"]
 
 
@@ -165,23 +167,37 @@ class MariaDB(Server):
             host=HOST, port=self.port, user=user, password=PASSWORD, database=database, autocommit=True
         )
 
+    def _program(self):
+        return [find_program("mariadbd"), *self._storage_options(), *([] if self.durable else ["--debug-no-sync"])]
+
     def _install_command(self):
+        owner = f"--auth-root-socket-user={self._account or getpass.getuser()}"
+        return [find_program("mariadb-install-db"), *self._program()[1:], "--skip-test-db", owner]
+
+    def _serve_command(self):
         (self.folder / "init.sql").write_text(
             f"CREATE USER IF NOT EXISTS {USER} IDENTIFIED BY '{PASSWORD}';\n"
             f"GRANT ALL ON *.* TO {USER} WITH GRANT OPTION;\n"
         )
-        owner = f"--auth-root-socket-user={self._account or getpass.getuser()}"
-        return [find_program("mariadb-install-db"), *self._storage_options(), "--skip-test-db", owner]
-
-    def _serve_command(self):
-        command = [find_program("mariadbd"), *self._storage_options(), f"--init-file={self.folder}/init.sql"]
+        command = [*self._program(), f"--init-file={self.folder}/init.sql"]
         command += [f"--bind-address={HOST}", f"--port={self.port}", f"--socket={self.folder}/socket"]
-        command += ["--skip-name-resolve", "--character-set-server=utf8mb4"]
+        command += ["--skip-name-resolve", "--character-set-server=utf8mb4", "--local-infile=1"]
         if self.tls:
             command += [f"--ssl-cert={self.folder}/server.pem", f"--ssl-key={self.folder}/server.key"]
             command += [f"--ssl-ca={self.folder}/ca.pem"]
         return command
 
     def _storage_options(self):
-        hasty = ["--innodb-flush-log-at-trx-commit=2", "--debug-no-sync", "--innodb-log-file-size=16M"]
+        hasty = ["--innodb-flush-log-at-trx-commit=2", "--innodb-log-file-size=16M"]
         return ["--no-defaults", f"--datadir={self.folder}/data", *([] if self.durable else hasty)]
+
+
+class MySQL(MariaDB):
+    def _program(self):
+        hasty = [] if self.durable else ["--sync-binlog=0"]
+        # It would make certificates of its own.
+        plain = [] if self.tls else ["--tls-version="]
+        return [MYSQLD, *self._storage_options(), "--mysqlx=off", *hasty, *plain]
+
+    def _install_command(self):
+        return [*self._program(), "--initialize-insecure"]

@@ -26,6 +26,8 @@ def report_header():
 class SqlServer(Database):
     """A database of its own on that server, dropped on closing."""
 
+    pads_binary = True
+    refuse_negative_id = "IF EXISTS (SELECT 1 FROM inserted WHERE id < 0) THROW 50000, 'negative', 1"
     caseless_text = "nvarchar(20) COLLATE Latin1_General_CI_AS"
     list_tables = "SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_TYPE = 'BASE TABLE'"
 

@@ -145,7 +145,7 @@ pub(crate) trait Database: Send {
         Ok("")
     }
 
-    /// Runs a DELETE from `table` that ends in its WHERE clause, and may take any number of rows.
+    /// Runs a DELETE from `table AS t` that ends in its WHERE clause, and may take any number of rows.
     fn delete_many(&mut self, _table: &TableName, sql: &str) -> Result<u64> {
         self.execute(sql, &[])
     }

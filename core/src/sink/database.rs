@@ -218,6 +218,32 @@ impl DatabaseSink {
         refusal.map_or(Ok(()), |message| Err(Error::spec(message)))
     }
 
+    /// Refuses a load that could read or write a table whose swap is still waiting, and so meet its old rows.
+    fn admit_before_swap(&mut self, spec: &Spec) -> Result<()> {
+        let Some(replaced) = self.waiting.first().map(|(swap, _)| swap.target.clone()) else { return Ok(()) };
+        let table = table_of(self.db(), spec)?;
+        if self.waiting.iter().any(|(swap, _)| swap.target == table) {
+            return Err(Error::spec(format!(
+                "on this server a job cannot load {table} after replacing it; use `refill`"
+            )));
+        }
+        // A staged table's own `post_sql` follows the swap.
+        let is_staged = self.staged.contains(&locks::staging_table(&table));
+        let early_sql = if !spec.pre_sql.is_empty() {
+            Some("`pre_sql`".to_owned())
+        } else if !spec.post_sql.is_empty() && !is_staged {
+            Some("`post_sql`".to_owned())
+        } else {
+            self.db.dependents(&table)?.into_iter().find(|dependent| dependent.starts_with("trigger "))
+        };
+        early_sql.map_or(Ok(()), |sql| {
+            Err(Error::spec(format!(
+                "on this server a job replaces {replaced} only at its end, so {sql} of {table} would meet the old rows; \
+                 use `refill`, or put the `replace` last"
+            )))
+        })
+    }
+
     fn warn_of_unwritten(&mut self, existing: &Table, Prepared { spec, table, columns, .. }: &Prepared) {
         let overwrites = matches!(spec.mode, Mode::Merge | Mode::Sync);
         for column in &existing.columns {
@@ -299,13 +325,9 @@ impl Sink for DatabaseSink {
         if self.db.dialect().ddl_commits() && !std::mem::replace(&mut self.has_run_early_ddl, true) {
             self.run_early_ddl()?;
         }
+        self.admit_before_swap(spec)?;
         self.run_hook("pre_sql", &spec.pre_sql)?;
         let table = table_of(self.db(), spec)?;
-        if self.waiting.iter().any(|(swap, _)| swap.target == table) {
-            return Err(Error::spec(format!(
-                "on this server a job cannot load {table} after replacing it; use `refill`"
-            )));
-        }
         let existing = self.db.describe(&table)?;
         // An unrecorded append does the same either way, and its login may have no right to read.
         let is_blind = spec.mode == Mode::Append && spec.audit == Some(false);

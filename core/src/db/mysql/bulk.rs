@@ -4,7 +4,7 @@ use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use mysql_async::prelude::Queryable;
 
-use super::{MySql, SERVER, SQL};
+use super::{MySql, SERVER, SQL, cause_in_rows, row_fault};
 use crate::db::wire::text::Text;
 use crate::db::wire::{PIECE_BYTES, send_encoded};
 use crate::db::{Bulk, NextBatch};
@@ -47,15 +47,9 @@ impl MySql {
         if self.conn().get_warnings() == 0 {
             return Ok(self.conn().affected_rows());
         }
-        let warning = self.wait(async |conn| conn.query_first::<(String, u32, String), _>("SHOW WARNINGS").await)?;
+        let warning = self.wait(async |conn| conn.query_first::<(String, u16, String), _>("SHOW WARNINGS").await)?;
         let (_, code, words) = warning.unwrap_or_default();
-        let cause = match code {
-            1062 => "a unique key would repeat",
-            1452 => "a foreign key would be broken",
-            3819 | 4025 => "a constraint would be broken",
-            _ => "a row would not be stored as it is",
-        };
-        Err(Error::target(format!("{SERVER} refused: {cause} (code {code})")).with_detail(words).blaming_rows(true))
+        Err(row_fault(cause_in_rows(code).unwrap_or("a row would not be stored as it is"), code, words))
     }
 }
 

@@ -1,5 +1,7 @@
 //! What else a change to a table would reach. The catalog shows only what the login has rights on.
 
+use mysql_async::prelude::Queryable;
+
 use super::{MySql, SQL, parts};
 use crate::db::{Database, TableName};
 use crate::{Error, Result};
@@ -19,6 +21,11 @@ const CASCADES: &str = "
     SELECT DISTINCT constraint_schema, table_name FROM information_schema.referential_constraints
     WHERE unique_constraint_schema = ? AND referenced_table_name = ? AND delete_rule NOT IN ('RESTRICT', 'NO ACTION')";
 
+const INDEXES: &str = "SELECT index_name FROM information_schema.statistics WHERE table_schema = ? AND table_name = ?";
+
+const NO_SUCH_TABLE: u16 = 1146;
+const DENIED: [u16; 2] = [1044, 1142];
+
 impl MySql {
     pub(super) fn read_dependents(&mut self, table: &TableName) -> Result<Vec<String>> {
         let views = self.texts(VIEWS, &[SQL.table(table).into()])?;
@@ -27,17 +34,41 @@ impl MySql {
 
     pub(super) fn read_cascades(&mut self, table: &TableName) -> Result<Vec<TableName>> {
         let seen: Vec<_> = self.query(CASCADES, &parts(table))?.iter().map(|row| TableName::from_row(row)).collect();
-        let seems_alone =
-            self.is_mariadb && seen.iter().all(|name| name == table) && self.texts(TRIGGERS, &parts(table))?.is_empty();
-        // The first time, the server may also open its statistics.
-        let mut opens_more = || Ok::<_, Error>(self.tables_opened_by_delete(table)? > 1 + seen.len() as i64);
-        if seems_alone && opens_more()? && opens_more()? {
+        if seen.iter().any(|name| name != table) {
+            return Ok(seen);
+        }
+        if self.is_mariadb && self.texts(TRIGGERS, &parts(table))?.is_empty() {
+            // The first time, the server may also open its statistics.
+            let mut opens_more = || Ok::<_, Error>(self.tables_opened_by_delete(table)? > 1 + seen.len() as i64);
+            if opens_more()? && opens_more()? {
+                return Err(Error::spec(format!(
+                    "deleting from {table} would cascade through a foreign key or a trigger that this login cannot see; \
+                     use mode `merge`, or to see which, grant it REFERENCES on the database and TRIGGER on the table"
+                )));
+            }
+        } else if self.can_be_referenced(table)? && !self.sees_all_beside(table)? {
             return Err(Error::spec(format!(
-                "deleting from {table} would cascade through a foreign key or a trigger that this login cannot see; \
-                 use mode `merge`, or to see which, grant it REFERENCES on the database and TRIGGER on the table"
+                "this login cannot see whether deleting from {table} would cascade through a foreign key; \
+                 use mode `merge`, or grant it REFERENCES on the database"
             )));
         }
         Ok(seen)
+    }
+
+    /// A foreign key needs an index on the table that it points at.
+    fn can_be_referenced(&mut self, table: &TableName) -> Result<bool> {
+        Ok(!self.texts(INDEXES, &parts(table))?.is_empty())
+    }
+
+    /// Whether the login has a right on the table's whole database, by role or not. Only then is it told that a table
+    /// is missing.
+    fn sees_all_beside(&mut self, table: &TableName) -> Result<bool> {
+        let sql = format!("SHOW CREATE TABLE {}", SQL.table(&table.sibling("fastload_absent")));
+        self.wait(async |conn| match conn.query_drop(sql).await {
+            Err(mysql_async::Error::Server(refused)) if refused.code == NO_SUCH_TABLE => Ok(true),
+            Err(mysql_async::Error::Server(refused)) if DENIED.contains(&refused.code) => Ok(false),
+            outcome => outcome.map(|()| true),
+        })
     }
 
     /// MariaDB opens every table that a delete could change, whatever the login's rights, even for no rows.

@@ -2,6 +2,7 @@
 
 mod bulk;
 mod connect;
+mod delete;
 mod dependents;
 mod hook;
 mod types;
@@ -25,8 +26,15 @@ const SQL: Dialect = Dialect::MySql;
 const MAX_NAME_CHARS: usize = 64;
 const GOODBYE_TIMEOUT: Duration = Duration::from_millis(200);
 
-/// Errors whose SQLSTATE does not tell that the rows are at fault: one too large, a wrong value, a broken CHECK.
-const ROW_FAULTS: [u16; 4] = [1118, 1153, 1366, 3819];
+/// Errors and warnings that are the rows' fault, where the SQLSTATE does not tell that, or tells too little.
+const ROW_FAULTS: &[(&[u16], &str)] = &[
+    (&[1062], "a unique key would repeat"),
+    (&[1118, 1153], "a row is too large"),
+    (&[1366], "a value does not suit its column"),
+    (&[1451], "a foreign key points at a row to be removed: from a row that stays, or in a loop or a long chain"),
+    (&[1452], "a foreign key would be broken; within one table, a row must come after the row that it points at"),
+    (&[3819, 4025], "a constraint would be broken"),
+];
 
 /// The server's own `sql_mode` could turn empty text into NULL, or a zero into the next number.
 const SESSION: &str = "SET NAMES utf8mb4, autocommit = 1, sql_notes = 1, sql_safe_updates = 0,
@@ -211,6 +219,16 @@ impl Database for MySql {
         if self.takes_infile { self.load_data(into, next) } else { self.insert(into, next) }
     }
 
+    fn clear(&mut self, table: &TableName) -> Result<()> {
+        let quoted = SQL.table(table);
+        self.delete_leaves(table, &format!("DELETE t FROM {quoted} AS t WHERE 1 = 1"))?;
+        self.run(&format!("DELETE FROM {quoted}"))
+    }
+
+    fn delete_many(&mut self, table: &TableName, sql: &str) -> Result<u64> {
+        Ok(self.delete_leaves(table, sql)? + self.execute(sql, &[])?)
+    }
+
     /// With no index on either side, a join would compare all pairs of rows. One added later would commit.
     fn create_temporary(
         &mut self,
@@ -257,12 +275,20 @@ fn cause(error: &(dyn std::error::Error + 'static)) -> String {
     error.source().map_or_else(|| error.to_string(), cause)
 }
 
+fn cause_in_rows(code: u16) -> Option<&'static str> {
+    ROW_FAULTS.iter().find(|(codes, _)| codes.contains(&code)).map(|(_, cause)| *cause)
+}
+
+fn row_fault(cause: &str, code: u16, words: String) -> Error {
+    Error::target(format!("{SERVER} refused: {cause} (code {code})")).with_detail(words).blaming_rows(true)
+}
+
 fn failure(error: mysql_async::Error) -> Error {
     match error {
-        mysql_async::Error::Server(refused) => {
-            let error = refusal(SERVER, &refused.state, refused.to_string());
-            if ROW_FAULTS.contains(&refused.code) { error.blaming_rows(true) } else { error }
-        }
+        mysql_async::Error::Server(refused) => match cause_in_rows(refused.code) {
+            Some(cause) => row_fault(cause, refused.code, refused.to_string()),
+            None => refusal(SERVER, &refused.state, refused.to_string()),
+        },
         _ => Error::target(format!("the connection to {SERVER} failed: {}", cause(&error))),
     }
 }
