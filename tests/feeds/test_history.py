@@ -1,5 +1,5 @@
 import pytest
-from support.people import spec
+from support.people import csv, spec
 
 
 @pytest.fixture
@@ -39,3 +39,11 @@ def test_an_unusual_load_is_flagged_as_it_lands_and_in_the_history(run, drop):
     assert warning.startswith("anomaly (high): row count is 3, against 102")
     assert flagged() == [(3, "high")]
     assert flagged("--sensitivity", "high") == [(3, "high"), (112, "low")]
+
+
+def test_a_spec_file_is_found_however_its_path_is_written(fastload, tmp_path):
+    (tmp_path / "people.toml").write_text(spec())
+    (tmp_path / "a.csv").write_bytes(csv([1]))
+    assert fastload("load", "people.toml", "a.csv").code == 0
+    names = ["people.toml", "./people.toml", tmp_path / "people.toml", "other.toml"]
+    assert [len(fastload("history", "--spec", name, "--json").report) for name in names] == [1, 1, 1, 0]

@@ -53,7 +53,8 @@ def test_a_request_reaches_only_stored_specs_and_their_own_files(run, store, dro
         ask(db, "People", path)
     ask(db, tmp_path / "people.toml", "a.csv")
     assert [run("queue", "add", *args).code for args in [("People", "outside.csv"), ("Peeple", "a.csv")]] == [2, 2]
-    assert run("queue", "work", "--once").code == 0
+    worked = run("queue", "work", "--once")
+    assert (worked.code, "failed People: request 8: " in worked.out) == (0, True)
     assert (statuses(db), ids()) == (["failed"] * (len(paths) + 1), [])
 
 

@@ -23,8 +23,8 @@ def test_versions_are_kept_and_the_newest_is_used(fastload, db, ids, tmp_path):
     ]
     assert run("spec", "show", "PatientDemographics").out == texts[1]
 
-    misspelled = run("load", "PatientDemografics", "a.csv")
-    assert (misspelled.code, "did you mean `PatientDemographics`" in misspelled.err) == (2, True)
+    for misspelled in [run("load", "PatientDemografics", "a.csv"), run("spec", "list", "PatientDemografics")]:
+        assert (misspelled.code, "did you mean `PatientDemographics`" in misspelled.err) == (2, True)
 
     assert run("spec", "remove", "PatientDemographics").code == 0
     assert run("load", "PatientDemographics", "a.csv").code == 2

@@ -155,6 +155,35 @@ def test_a_changed_spec_gives_refused_files_another_chance(feed, drop, start, tm
     assert "a-patient" not in str(watcher.reports) + watcher.troubles
 
 
+@pytest.mark.on("sqlite")
+def test_a_second_chance_does_not_undo_a_later_merge(feed, drop, sweep, ids):
+    feed(mode="merge", key=["id"])
+    refused = drop("a.csv", [1, "x"], age=1000)
+    drop("b.csv", [2], age=2000)
+    assert sweep() == [("a.csv", "failed"), ("b.csv", "loaded")]
+    feed(mode="merge", key=["id"], max_invalid_rows=1)
+    assert (sweep(), sweep(), ids()) == ([("a.csv", "skipped")], [], [2])
+    refused.touch()
+    assert (sweep(), ids()) == ([("a.csv", "loaded")], [1, 2])
+
+
+def test_once_goes_on_past_a_file_that_must_wait(fastload, feed, drop):
+    feed(target="out.db", mode="create")
+    for number in range(3):
+        drop(f"{number}.csv", [number], age=number + 1)
+    outcome = fastload("watch", "people.toml", "--once", *QUICK)
+    statuses = [line.split()[1] for line in outcome.out.splitlines()]
+    assert (outcome.code, statuses) == (2, ["loaded", "failed", "failed"])
+
+
+def test_once_does_all_that_it_can_before_it_reports_trouble(fastload, feed, drop, tmp_path):
+    feed(target="out.db")
+    (tmp_path / "lost.toml").write_text(spec(target="out.db", table="lost", path="unmounted"))
+    drop("b.csv", [2])
+    outcome = fastload("watch", "lost.toml", "people.toml", "--once", *QUICK)
+    assert (outcome.code, "unmounted" in outcome.err, ids_in(tmp_path / "out.db")) == (3, True, [2])
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [

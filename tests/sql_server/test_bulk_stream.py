@@ -136,6 +136,14 @@ def test_a_refusal_commits_nothing_and_keeps_the_servers_words_out_of_the_messag
     assert not statements(listener, "COMMIT")
 
 
+@pytest.mark.parametrize(("declared", "kind", "checks"), [("varbinary(9)", "binary", 1), ("int", "int", 0)])
+def test_the_server_is_asked_whether_binary_keys_repeat(load, listener, declared, kind, checks):
+    listener.create_table("t", f"code {declared} NOT NULL")
+    load(listener.url(), {"code": kind}, [["10"], ["1000"]], mode="merge", key=["code"])
+    assert len(listener.copies) == 1
+    assert sum("HAVING COUNT(*) > 1" in sql for sql, _ in listener.statements) == checks
+
+
 @pytest.mark.parametrize(("table", "cause"), [("#t", "temporary"), ("t" * 129, "128")])
 def test_a_name_that_would_not_make_that_table_is_refused(load, listener, table, cause):
     result = load(listener.url(), {"id": "int"}, [[1]], table=table)

@@ -14,7 +14,9 @@ use crate::source::Input;
 pub(super) enum Fate {
     Loaded,
     /// It gets another chance when the spec changes.
-    Refused,
+    Refused {
+        by_this_spec: bool,
+    },
     /// Loading it would have put older rows in the place of newer ones.
     Outdated,
 }
@@ -23,7 +25,7 @@ impl Fate {
     fn name(self) -> &'static str {
         match self {
             Self::Loaded => "loaded",
-            Self::Refused => "refused",
+            Self::Refused { .. } => "refused",
             Self::Outdated => "outdated",
         }
     }
@@ -45,13 +47,12 @@ impl<'a> Arrival<'a> {
         Self { input, table_key, file_key: short_hash(&version.to_string()), modified: stamp.modified, edition }
     }
 
-    /// `None` if it is still to be loaded.
+    /// `None` if no watcher has met it.
     pub fn fate(&self, db: &mut dyn Database) -> Result<Option<Fate>> {
         let sql = "SELECT fate, spec_edition FROM fastload_arrivals WHERE table_key = ? AND file_key = ?";
         let Some(row) = db.query(sql, &self.key())?.pop() else { return Ok(None) };
-        let fate =
-            [Fate::Loaded, Fate::Refused, Fate::Outdated].into_iter().find(|fate| row[0].text() == Some(fate.name()));
-        Ok(fate.filter(|&fate| fate != Fate::Refused || row[1].text() == Some(self.edition)))
+        let refused = Fate::Refused { by_this_spec: row[1].text() == Some(self.edition) };
+        Ok([Fate::Loaded, refused, Fate::Outdated].into_iter().find(|fate| row[0].text() == Some(fate.name())))
     }
 
     /// Whether the table has taken a newer file.

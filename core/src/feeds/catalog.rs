@@ -16,8 +16,12 @@ pub(super) fn get(db: &mut dyn Database, key: &str, version: Option<i64>) -> Res
     match (found.filter(|stored| stored.text.is_some()), version) {
         (Some(stored), _) => Ok(stored),
         (None, Some(version)) => Err(Error::spec(format!("no stored spec `{key}` has a version {version}"))),
-        (None, None) => Err(Error::spec(format!("no stored spec has the key `{key}`{}", hint(key, &current(db)?)))),
+        (None, None) => unknown(db, key),
     }
+}
+
+fn unknown<T>(db: &mut dyn Database, key: &str) -> Result<T> {
+    Err(Error::spec(format!("no stored spec has the key `{key}`{}", hint(key, &current(db)?))))
 }
 
 pub(crate) fn show(target: &Target, key: &str, version: Option<i64>) -> Result<Stored> {
@@ -30,11 +34,12 @@ pub(super) fn holding_specs(target: &Target) -> Result<Box<dyn Database>> {
 
 /// The specs in force, or every version of one.
 pub(crate) fn list(target: &Target, key: Option<&str>) -> Result<Vec<Stored>> {
-    match (super::reader(target, "fastload_specs")?, key) {
-        (None, _) => Ok(Vec::new()),
-        (Some(mut db), None) => current(&mut *db),
-        (Some(mut db), Some(key)) => select(&mut *db, "spec_key = ?", &[key.into()]),
-    }
+    let Some(key) = key else {
+        return super::reader(target, "fastload_specs")?.map_or(Ok(Vec::new()), |mut db| current(&mut *db));
+    };
+    let mut db = holding_specs(target)?;
+    let versions = select(&mut *db, "spec_key = ?", &[key.into()])?;
+    if versions.is_empty() { unknown(&mut *db, key) } else { Ok(versions) }
 }
 
 /// Stores a spec file under a key, unless that is the version in force already. Gives the version's number.

@@ -102,7 +102,9 @@ impl Feed {
             (Some(_), Some(_)) => {
                 Err(Error::spec(format!("several files of {name} end in that path; give the whole URL")))
             }
-            (None, _) => Err(Error::spec(format!("the request names no file within the path of {name}"))),
+            (None, _) => Err(Error::spec(format!(
+                "the request names no file within the path of {name}; it is elsewhere, has not come, or was archived"
+            ))),
         }
     }
 

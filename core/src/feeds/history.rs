@@ -1,6 +1,7 @@
 //! Past loads, filtered and judged.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
@@ -44,7 +45,10 @@ impl HistoryQuery {
     }
 
     fn admits(&self, load: &PastLoad) -> bool {
-        let is_spec = |name: &String| load.spec.as_ref().is_some_and(|spec| std::path::Path::new(spec).ends_with(name));
+        // Either path may be the longer: a load records its spec as it was called.
+        let is_spec = |name: &String| {
+            load.spec.as_ref().is_some_and(|spec| Path::new(spec).ends_with(name) || Path::new(name).ends_with(spec))
+        };
         let is_table =
             |name: &String| format!(".{}", load.table).to_lowercase().ends_with(&format!(".{name}").to_lowercase());
         self.spec.as_ref().is_none_or(is_spec)

@@ -29,7 +29,7 @@ pub(crate) struct Duty<'a> {
     pub log: &'a dyn Log,
     /// The time between two looks for work.
     pub poll: Duration,
-    /// Stop when nothing is waiting, and at the first trouble.
+    /// Stop when nothing is waiting, and fail rather than try again.
     pub once: bool,
 }
 

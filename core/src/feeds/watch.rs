@@ -19,7 +19,7 @@ use super::unattended::{Duty, Retry, TARGET_PAUSE, TICK};
 use crate::db::{self, Database, Target};
 use crate::sink;
 use crate::source::{Input, Stamp};
-use crate::{Error, ErrorKind, Report, Result, Status};
+use crate::{Error, ErrorKind, Mode, Report, Result, Status};
 
 /// The longest pause before a file that could not be read is tried again.
 const FILE_PAUSE: Duration = Duration::from_secs(3600);
@@ -35,11 +35,15 @@ pub(crate) fn watch(specs: &[String], settle: Duration, duty: Duty) -> Result<()
             for lookout in lookouts.iter_mut().filter(|lookout| lookout.is_due()) {
                 match lookout.round() {
                     Ok(()) => lookout.retry = Retry::default(),
+                    Err(error) if duty.once => lookout.give_up(error),
                     Err(error) => duty.endure(error, &mut lookout.retry)?,
                 }
             }
             if duty.once && lookouts.iter().all(|lookout| lookout.files.values().all(|file| file.is_done)) {
-                return Ok(());
+                let mut troubles = lookouts.into_iter().filter_map(|lookout| lookout.left_undone);
+                let first = troubles.next();
+                troubles.for_each(|error| duty.log.trouble(error.message()));
+                return first.map_or(Ok(()), Err);
             }
             duty.sleep(TICK)?;
         }
@@ -60,6 +64,9 @@ struct Lookout<'a> {
     retry: Retry,
     events: Option<(PathBuf, RecommendedWatcher)>,
     stirred: Arc<AtomicBool>,
+    /// With `once`, nothing is tried again: why something is left for the next run, and whether all the rest is.
+    left_undone: Option<Error>,
+    has_given_up: bool,
 }
 
 struct Sighting {
@@ -96,13 +103,20 @@ impl<'a> Lookout<'a> {
             retry: Retry::default(),
             events: None,
             stirred: Arc::default(),
+            left_undone: None,
+            has_given_up: false,
         })
     }
 
     fn is_due(&self) -> bool {
         // A file that is being written stirs the folder without a pause.
         let is_stirred = || self.last_round.elapsed() >= self.settle / 4 && self.stirred.swap(false, Relaxed);
-        self.retry.remaining().is_zero() && (is_stirred() || Instant::now() >= self.next_round)
+        !self.has_given_up && self.retry.remaining().is_zero() && (is_stirred() || Instant::now() >= self.next_round)
+    }
+
+    fn give_up(&mut self, error: Error) {
+        (self.left_undone, self.has_given_up) = (Some(error), true);
+        self.files.clear();
     }
 
     fn round(&mut self) -> Result<()> {
@@ -183,16 +197,19 @@ impl<'a> Lookout<'a> {
             self.duty.control.proceed()?;
             let failure = take(db, feed, input, &Arrival::new(input, table_key, &edition), self.duty)?;
             let file = self.files.get_mut(input.name()).expect("every ready file has been sighted");
-            match failure {
-                None => file.is_done = true,
-                Some(error) if self.duty.once => return Err(error),
-                Some(error) => {
-                    file.holds_others = error.kind() == ErrorKind::Target || feed.spec.mode.is_keyed();
-                    file.retry.put_off(&error, if file.holds_others { TARGET_PAUSE } else { FILE_PAUSE });
-                    if file.holds_others {
-                        break;
-                    }
+            let Some(error) = failure else {
+                file.is_done = true;
+                continue;
+            };
+            file.holds_others = error.kind() == ErrorKind::Target || feed.spec.mode.is_keyed();
+            match (self.duty.once, file.holds_others) {
+                (true, true) => return Err(error),
+                (true, false) => (file.is_done, self.left_undone) = (true, Some(error)),
+                (false, true) => {
+                    file.retry.put_off(&error, TARGET_PAUSE);
+                    break;
                 }
+                (false, false) => file.retry.put_off(&error, FILE_PAUSE),
             }
         }
         Ok(())
@@ -201,23 +218,28 @@ impl<'a> Lookout<'a> {
 
 /// Deals with one file for good, or gives the failure of a load that is worth another try.
 fn take(db: &mut dyn Database, feed: &Feed, input: &Input, arrival: &Arrival, duty: Duty) -> Result<Option<Error>> {
-    match arrival.fate(db)? {
+    let (fate, mode) = (arrival.fate(db)?, feed.spec.mode);
+    // A second chance must not undo what later files have merged.
+    let needs_newest = mode.removes_rows() || (mode == Mode::Merge && fate.is_some());
+    match fate {
         Some(Fate::Loaded) => {
             // An earlier watcher was stopped between the commit and the move.
             if let Some(Err(error)) = feed.archive_dir(input).map(|dir| input.archive(dir, Timestamp::now())) {
                 duty.log.trouble(error.message());
             }
         }
-        Some(Fate::Refused | Fate::Outdated) => {}
-        None if feed.spec.mode.removes_rows() && arrival.is_outdated(db)? => {
+        Some(Fate::Refused { by_this_spec: true } | Fate::Outdated) => {}
+        _ if needs_newest && arrival.is_outdated(db)? => {
             arrival.record(db, Fate::Outdated, None)?;
             let message = "not loaded: it is older than the last file loaded".to_owned();
             let (files, table) = (vec![input.name().to_owned()], feed.spec.table.clone());
             duty.log.load(feed.name(), &Report { status: Status::Skipped, message, files, table, ..Report::default() });
         }
-        None => match feed.load(duty, input, |db, report| arrival.record(db, Fate::Loaded, Some(&report.load_id))) {
+        _ => match feed.load(duty, input, |db, report| arrival.record(db, Fate::Loaded, Some(&report.load_id))) {
             Ok(_) => {}
-            Err(error) if error.blames_rows() => arrival.record(db, Fate::Refused, Some(&error.report().load_id))?,
+            Err(error) if error.blames_rows() => {
+                arrival.record(db, Fate::Refused { by_this_spec: true }, Some(&error.report().load_id))?;
+            }
             Err(error) => return Ok(Some(error)),
         },
     }

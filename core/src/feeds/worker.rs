@@ -87,7 +87,7 @@ impl Worker<'_> {
     }
 
     fn load(&self, db: &mut dyn Database, attempt: &Attempt) -> Result<Report> {
-        let Request { spec, path, .. } = attempt.request;
+        let Request { id, spec, path, .. } = attempt.request;
         let mut prepare = || {
             if attempt.number > MAX_ATTEMPTS {
                 return Err(Error::spec(format!("given up after {MAX_ATTEMPTS} attempts that did not finish")));
@@ -98,7 +98,13 @@ impl Worker<'_> {
             }
             Ok((feed.requested(path)?, feed))
         };
-        let (input, feed) = prepare().inspect_err(|error| self.duty.log.load(spec, &error.report()))?;
+        // The path is any client's text, and may hold a password, so the log names the request.
+        let log = |error: &Error| {
+            self.duty
+                .log
+                .load(spec, &Report { message: format!("request {id}: {}", error.message()), ..error.report() });
+        };
+        let (input, feed) = prepare().inspect_err(log)?;
         feed.load(self.duty, &input, |db, report| attempt.end(db, "done", report))
     }
 }

@@ -23,6 +23,7 @@ pub(in crate::cli) enum QueueCommand {
     },
     /// List the requests
     List {
+        /// Only the requests in this state
         #[arg(long, value_parser = ["waiting", "running", "done", "failed"])]
         status: Option<String>,
         #[command(flatten)]

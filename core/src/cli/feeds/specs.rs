@@ -24,12 +24,14 @@ pub(in crate::cli) enum SpecCommand {
     },
     /// List the stored specs, or the versions of one
     List {
+        /// The spec whose versions to list
         key: Option<String>,
         #[command(flatten)]
         store: Store,
     },
     /// Print a stored spec
     Show {
+        /// The key of a stored spec
         key: String,
         /// An earlier version
         #[arg(long, value_name = "N")]
@@ -39,6 +41,7 @@ pub(in crate::cli) enum SpecCommand {
     },
     /// Take a spec out of use; its versions are kept
     Remove {
+        /// The key of a stored spec
         key: String,
         #[command(flatten)]
         store: Store,

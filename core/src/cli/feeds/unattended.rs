@@ -16,6 +16,8 @@ use crate::feeds::{watch, worker};
 use crate::{Options, Report, Result};
 
 #[derive(Args)]
+#[command(mut_arg("mended", |arg| arg.hide(true)))]
+#[command(mut_arg("to", |arg| arg.help("A database URL, or a .db or .sqlite file [default: the spec's, then FASTLOAD_TARGET]")))]
 pub(in crate::cli) struct Watch {
     /// TOML or JSON specs, or the keys of stored ones
     #[arg(value_name = "SPEC", required = true)]
@@ -42,6 +44,7 @@ impl Watch {
 }
 
 #[derive(Args)]
+#[command(mut_arg("to", |arg| arg.help("The queue's database: a URL, or a .db or .sqlite file [default: FASTLOAD_TARGET]")))]
 pub(in crate::cli) struct Work {
     /// The time between two looks at the queue
     #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = seconds)]
@@ -73,9 +76,10 @@ impl Log for Output {
             (fields["time"], fields["spec"]) = (json!(Timestamp::now()), json!(spec));
             json_line(&fields)
         } else {
-            let (status, files) = (fields["status"].as_str().unwrap_or_default(), report.files.join(", "));
+            let status = fields["status"].as_str().unwrap_or_default();
+            let files: String = report.files.iter().map(|file| format!(" {file}")).collect();
             let warnings: String = report.warnings.iter().map(|warning| format!("; warning: {warning}")).collect();
-            escape(&format!("{} {status} {spec} {files}: {}{warnings}", time(Timestamp::now()), report.message))
+            escape(&format!("{} {status} {spec}{files}: {}{warnings}", time(Timestamp::now()), report.message))
         };
         // A log that cannot be written must not stop the feed: the audit table has every load.
         self.print(&line).ok();
