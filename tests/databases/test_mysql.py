@@ -80,10 +80,13 @@ def test_a_type_that_does_not_fit_is_told_which_does(db, ledger):
 def test_a_foreign_key_that_the_login_cannot_see_changes_no_other_table(db, ledger, action, has_trigger):
     ledger.create()
     db.execute(f"CREATE TABLE child (id int, FOREIGN KEY (id) REFERENCES ledger (id) ON DELETE {action})")
-    db.execute("INSERT INTO child VALUES (1)", *db.trigger_sql("ledger", "SET @seen = 1") * has_trigger)
+    db.execute("INSERT INTO child VALUES (1)")
+    if has_trigger:
+        db.execute("CREATE TRIGGER on_delete AFTER DELETE ON ledger FOR EACH ROW SET @seen = 1")
     url = db.add_user("SELECT, INSERT, DELETE, TRIGGER", "ledger")
-    assert "foreign key" in ledger.load(new_rows("refill", 3), mode="refill", to=url).report["message"]
-    db.execute(f"GRANT REFERENCES ON {db.name}.* TO {db.guest}")
+    for right in ("SELECT", "REFERENCES"):
+        assert "foreign key" in ledger.load(new_rows("refill", 3), mode="refill", to=url).report["message"]
+        db.execute(f"GRANT {right} ON {db.name}.* TO {db.guest}")
     cause = "points at" if action == "RESTRICT" else "child"
     assert cause in ledger.load(new_rows("refill", 3), mode="refill", to=url).report["message"]
     assert (ledger.rows(), db.query("SELECT id FROM child")) == (OLD, [(1,)])

@@ -172,7 +172,7 @@ def test_once_goes_on_past_a_file_that_must_wait(fastload, feed, drop):
     for number in range(3):
         drop(f"{number}.csv", [number], age=number + 1)
     outcome = fastload("watch", "people.toml", "--once", *QUICK)
-    statuses = [line.split()[1] for line in outcome.out.splitlines()]
+    statuses = [line.split()[2] for line in outcome.out.splitlines()]
     assert (outcome.code, statuses) == (2, ["loaded", "failed", "failed"])
 
 

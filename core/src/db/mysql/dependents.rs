@@ -23,6 +23,10 @@ const CASCADES: &str = "
 
 const INDEXES: &str = "SELECT index_name FROM information_schema.statistics WHERE table_schema = ? AND table_name = ?";
 
+/// MariaDB hides the foreign keys of a table that the login may only read.
+const READ_ONLY: &str = "
+    SELECT table_name FROM information_schema.columns WHERE table_schema = ? AND privileges = 'select' LIMIT 1";
+
 const NO_SUCH_TABLE: u16 = 1146;
 const DENIED: [u16; 2] = [1044, 1142];
 
@@ -37,16 +41,19 @@ impl MySql {
         if seen.iter().any(|name| name != table) {
             return Ok(seen);
         }
-        if self.is_mariadb && self.texts(TRIGGERS, &parts(table))?.is_empty() {
+        let mut may_cascade = self.can_be_referenced(table)?;
+        if self.is_mariadb && may_cascade {
             // The first time, the server may also open its statistics.
             let mut opens_more = || Ok::<_, Error>(self.tables_opened_by_delete(table)? > 1 + seen.len() as i64);
-            if opens_more()? && opens_more()? {
+            may_cascade = opens_more()? && opens_more()?;
+            if may_cascade && self.texts(TRIGGERS, &parts(table))?.is_empty() {
                 return Err(Error::spec(format!(
                     "deleting from {table} would cascade through a foreign key or a trigger that this login cannot see; \
                      use mode `merge`, or to see which, grant it REFERENCES on the database and TRIGGER on the table"
                 )));
             }
-        } else if self.can_be_referenced(table)? && !self.sees_all_beside(table)? {
+        }
+        if may_cascade && !self.sees_all_beside(table)? {
             return Err(Error::spec(format!(
                 "this login cannot see whether deleting from {table} would cascade through a foreign key; \
                  use mode `merge`, or grant it REFERENCES on the database"
@@ -63,6 +70,9 @@ impl MySql {
     /// Whether the login has a right on the table's whole database, by role or not. Only then is it told that a table
     /// is missing.
     fn sees_all_beside(&mut self, table: &TableName) -> Result<bool> {
+        if self.is_mariadb && !self.texts(READ_ONLY, &[table.schema.clone().into()])?.is_empty() {
+            return Ok(false);
+        }
         let sql = format!("SHOW CREATE TABLE {}", SQL.table(&table.sibling("fastload_absent")));
         self.wait(async |conn| match conn.query_drop(sql).await {
             Err(mysql_async::Error::Server(refused)) if refused.code == NO_SUCH_TABLE => Ok(true),
