@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 pub(super) const SECOND: i64 = 1_000_000;
-pub(super) const DAY: i64 = 86_400 * SECOND;
+pub(crate) const DAY: i64 = 86_400 * SECOND;
 pub(super) const DAYS: RangeInclusive<i32> = -719_162..=2_932_896;
 
 /// A date, a time of day, or both, as written.

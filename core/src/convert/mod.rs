@@ -24,6 +24,7 @@ mod text;
 
 pub(crate) use arrow::{printed, value_type};
 pub(crate) use builder::Builder;
+pub(crate) use calendar::DAY as MICROS_PER_DAY;
 pub(crate) use column::{Converted, Converter, Typing, literals};
 pub(crate) use measure::{FLOAT_DIGITS, Measure, Ruler, without_float_noise};
 pub(crate) use problem::Problem;

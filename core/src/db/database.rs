@@ -129,15 +129,16 @@ pub(crate) trait Database: Send {
         self.execute(&format!("DELETE FROM {}", self.dialect().table(table)), &[]).map(drop)
     }
 
-    /// Creates a temporary table whose rows will be joined to those of `target` on `key`.
+    /// Creates a temporary table whose rows will be joined to those of `target` on `key`. Returns true if the server
+    /// may be quick to look rows up only in this table, and not in the target.
     fn create_temporary(
         &mut self,
         table: &TableName,
         columns: &[TableColumn],
         _target: &TableName,
         _key: &[String],
-    ) -> Result<()> {
-        self.execute(&self.dialect().create_temporary(table, columns), &[]).map(drop)
+    ) -> Result<bool> {
+        self.execute(&self.dialect().create_temporary(table, columns), &[]).map(|_| false)
     }
 
     /// What follows `INSERT` or `UPDATE`, so that a conflict fails the statement whatever the table says.

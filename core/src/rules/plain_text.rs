@@ -1,6 +1,6 @@
 //! The one spelling of each value that every database reads: ISO dates and times, and decimals with all their places.
 
-pub(crate) const MICROS_PER_DAY: i64 = 86_400_000_000;
+pub(crate) use crate::convert::MICROS_PER_DAY;
 
 pub(crate) fn write_integer(out: &mut Vec<u8>, value: impl itoa::Integer) {
     out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());

@@ -27,6 +27,8 @@ struct Part {
     table: TableName,
     positions: Vec<usize>,
     columns: Columns,
+    /// Whether a join is quick only if it starts from the target.
+    has_only_index: bool,
 }
 
 impl Keyed<'_> {
@@ -69,8 +71,8 @@ impl Keyed<'_> {
         let dialect = self.db.dialect();
         let table = dialect.temporary(&format!("fastload_rows_{}_{index}", self.number));
         let columns = self.columns.select(&positions);
-        self.db.create_temporary(&table, &plain(&columns.targets), self.table, &self.key())?;
-        Ok(Part { table, positions, columns })
+        let has_only_index = self.db.create_temporary(&table, &plain(&columns.targets), self.table, &self.key())?;
+        Ok(Part { table, positions, columns, has_only_index })
     }
 
     fn fill(&mut self, part: &Part, next: NextBatch<'_>) -> Result<()> {
@@ -156,14 +158,13 @@ impl Keyed<'_> {
         let dialect = self.db.dialect();
         let values: Vec<_> =
             part.columns.targets.iter().map(|column| format!("s.{}", dialect.quote(&column.name))).collect();
-        let select = format!(
-            "SELECT {} FROM {} AS s LEFT JOIN {} ON {} WHERE t.{} IS NULL",
-            values.join(", "),
-            dialect.table(&part.table),
-            self.target(),
-            self.same_key(),
-            dialect.quote(&self.key()[0]),
-        );
+        let (rows, target, same_key) = (dialect.table(&part.table), self.target(), self.same_key());
+        let mut select = format!("SELECT {} FROM {rows} AS s", values.join(", "));
+        if part.has_only_index {
+            self.db.execute(&format!("DELETE s FROM {target} JOIN {rows} AS s ON {same_key}"), &[])?;
+        } else {
+            select += &format!(" LEFT JOIN {target} ON {same_key} WHERE t.{} IS NULL", dialect.quote(&self.key()[0]));
+        }
         self.db.insert_select(self.table, &part.columns.targets, &select)
     }
 

@@ -7,7 +7,7 @@ use mysql_async::prelude::Queryable;
 use super::{MySql, SERVER, SQL, cause_in_rows, row_fault};
 use crate::db::wire::text::Text;
 use crate::db::wire::{PIECE_BYTES, send_encoded};
-use crate::db::{Bulk, NextBatch};
+use crate::db::{Bulk, NextBatch, TableColumn};
 use crate::rules::Takes;
 use crate::spec::ColumnType;
 use crate::{Error, Result};
@@ -77,7 +77,19 @@ fn load_statement(into: Bulk<'_>) -> String {
     }
     let set = if settings.is_empty() { "" } else { "SET" };
     let (table, fields, settings) = (SQL.table(into.table), fields.join(", "), settings.join(", "));
-    format!("LOAD DATA LOCAL INFILE 'rows' INTO TABLE {table} CHARACTER SET utf8mb4 ({fields}) {set} {settings}")
+    // The server reads bytes faster than characters.
+    let charset = if into.columns.iter().all(takes_utf8_as_bytes) { "binary" } else { "utf8mb4" };
+    format!("LOAD DATA LOCAL INFILE 'rows' INTO TABLE {table} CHARACTER SET {charset} ({fields}) {set} {settings}")
+}
+
+/// Other character sets need converting, and types such as `json` and `uuid` give bytes another meaning.
+fn takes_utf8_as_bytes(column: &TableColumn) -> bool {
+    if !matches!(column.capacity.takes, Takes::Type(kind) if kind.is_text() || kind == ColumnType::Uuid) {
+        return true;
+    }
+    let (kind, collation) = column.declared.rsplit_once(" COLLATE ").unwrap_or((&column.declared, "utf8mb4_"));
+    (kind.starts_with("varchar(") || kind.starts_with("char(") || kind.ends_with("text"))
+        && collation.starts_with("utf8mb4_")
 }
 
 /// A long row must not make a packet longer than `max_allowed_packet`.

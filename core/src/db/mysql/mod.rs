@@ -40,6 +40,10 @@ const ROW_FAULTS: &[(&[u16], &str)] = &[
 const SESSION: &str = "SET NAMES utf8mb4, autocommit = 1, sql_notes = 1, sql_safe_updates = 0,
     sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'";
 
+/// A join's own tables are several times slower once they pass these sizes, which are 16 MiB by default.
+const JOINS_IN_MEMORY: &str = "SET tmp_table_size = GREATEST(@@tmp_table_size, 256 << 20),
+    max_heap_table_size = GREATEST(@@max_heap_table_size, 256 << 20)";
+
 /// Named locks are the whole server's, and ours are a database's.
 const LOCK_NAME: &str = "CONCAT(CRC32(COALESCE(DATABASE(), '')), ' ', ?)";
 
@@ -75,8 +79,8 @@ impl MySql {
         let facts = db.query("SELECT @@version LIKE '%MariaDB%', @@local_infile", &[])?;
         (db.is_mariadb, db.takes_infile) = (facts[0][0].is_true(), facts[0][1].is_true());
         if db.is_mariadb {
-            // This allows hash joins, which MySQL uses unasked, and a table of so many columns that only some rows fit.
-            db.run("SET join_cache_level = 4, innodb_strict_mode = 0")?;
+            // This allows a table of so many columns that only some rows fit.
+            db.run("SET innodb_strict_mode = 0")?;
         }
         Ok(db)
     }
@@ -236,14 +240,16 @@ impl Database for MySql {
         columns: &[TableColumn],
         target: &TableName,
         key: &[String],
-    ) -> Result<()> {
+    ) -> Result<bool> {
+        self.run(JOINS_IN_MEMORY)?;
         let create = SQL.create_temporary(table, columns);
         let unique = self.texts(UNIQUE_KEYS, &parts(target))?;
         if unique.iter().any(|names| names.split('\0').all(|name| key.iter().any(|part| part == name))) {
-            return self.run(&create);
+            return self.run(&create).map(|()| false);
         }
         let index: Vec<_> = columns.iter().filter(|column| key.contains(&column.name)).map(types::index_part).collect();
-        self.run(&format!("{}, INDEX ({}))", create.strip_suffix(')').unwrap_or(&create), index.join(", ")))
+        self.run(&format!("{}, INDEX ({}))", create.strip_suffix(')').unwrap_or(&create), index.join(", ")))?;
+        Ok(true)
     }
 
     /// Grants stay with a table's name, so they need no copying.

@@ -29,6 +29,10 @@ const SQL: Dialect = Dialect::Postgres;
 const MAX_NAME_BYTES: usize = 63;
 const LOCK_POLL: Duration = Duration::from_millis(50);
 
+/// For the rest of the transaction. With the default of 4 MB, a hash join of any size goes through files.
+const JOINS_IN_MEMORY: &str =
+    "SELECT set_config('work_mem', '64MB', true) WHERE pg_size_bytes(current_setting('work_mem')) < 64 << 20";
+
 pub(super) struct Postgres {
     client: Client,
     runtime: Runtime,
@@ -195,6 +199,7 @@ impl Database for Postgres {
     }
 
     fn index_temporary(&mut self, table: &TableName, key: &[String]) -> Result<()> {
+        self.run(JOINS_IN_MEMORY)?;
         self.run(&format!("ANALYZE {} ({})", SQL.table(table), SQL.list(key)))
     }
 

@@ -32,7 +32,12 @@ fn moments() -> Vec<String> {
         "[0-3]?[019][.-](0?[1-3]|1[0-2])[.-]20[0-2][04]",
     ];
     let others = [CLOCK, "(?i:true|false|yes|no|[tfyn01])[ex]?", "[0-9a-f]{31,32}"].map(String::from);
-    dates.iter().flat_map(|date| [date.to_string(), format!("{date}[ T]{CLOCK}")]).chain(others).collect()
+    let full_clock = "[ T_][0-2][03-4][:.][0-6]9:[0-6]0Z?";
+    dates
+        .iter()
+        .flat_map(|date| [date.to_string(), format!("{date}[ T]{CLOCK}"), format!("{date}{full_clock}")])
+        .chain(others)
+        .collect()
 }
 
 /// Values of one pattern, as a column has them.
