@@ -50,13 +50,14 @@ impl<'a> Cells<'a> {
         self.first_row += self.count;
         self.count = (tile.rows - self.first_row).min(GROUP);
         let first = self.first_row * tile.stride + self.field;
-        let mut bounds = [[PADDING as u32 - 1, PADDING as u32]; GROUP];
+        let gap = if self.field == 0 { 1 } else { tile.gap as u32 };
+        let mut bounds = [[PADDING as u32 - gap, PADDING as u32]; GROUP];
         for row in 0..self.count {
             // SAFETY: the second bound is at most at `rows * stride`, which `Tile::cells` has checked.
             bounds[row] = unsafe { *tile.bounds.as_ptr().add(first + row * tile.stride).cast() };
         }
         for row in 0..GROUP {
-            (self.starts[row], self.ends[row]) = (bounds[row][0] + 1, bounds[row][1]);
+            (self.starts[row], self.ends[row]) = (bounds[row][0] + gap, bounds[row][1]);
         }
         if tile.has_returns && self.field + 1 == tile.stride {
             for index in 0..self.count {

@@ -10,10 +10,14 @@ use super::simd::{Kernel, Simd};
 use super::tile::{ABSENT, PADDING, Tile};
 use super::{Dialect, Layout, Origin, Split};
 
+const LONGEST_DELIMITER: usize = 8;
+
 /// What the index needs of a dialect, if it can read that dialect at all.
 #[derive(Clone, Copy)]
 pub(super) struct Marks {
+    /// The delimiter's first byte.
     delimiter: u8,
+    pub delimiter_length: usize,
     /// Without one, a byte that valid text never holds.
     quote: u8,
     escape: Option<u8>,
@@ -29,9 +33,11 @@ impl Marks {
             Some(&[last @ (b'\n' | b'\r')]) => (0xFF, last.into()),
             Some(_) => return None,
         };
-        let &[delimiter] = dialect.delimiter.as_slice() else { return None };
-        (!dialect.spaced && !matches!(delimiter, ABSENT | b'\n' | b'\r')).then_some(Self {
+        let (&delimiter, delimiter_length) = (dialect.delimiter.first()?, dialect.delimiter.len());
+        let is_odd = dialect.delimiter.iter().any(|byte| matches!(*byte, ABSENT | b'\n' | b'\r'));
+        (!dialect.spaced && !is_odd && delimiter_length <= LONGEST_DELIMITER).then_some(Self {
             delimiter,
+            delimiter_length,
             quote: dialect.quote.unwrap_or(0xFF),
             escape: dialect.escape,
             row_ending,
@@ -80,10 +86,11 @@ impl Kernel for Index<'_> {
         // The last byte is only looked at, to tell CR from CRLF.
         let end = base + self.span.len().saturating_sub(1);
         let regular_end = match self.scratch.fields_per_block {
-            _ if simd.bit_places(0).is_some() => self.find_ends::<S, 64>(simd, base, end),
-            ..2.5 => self.find_ends::<S, 4>(simd, base, end),
-            ..6.5 => self.find_ends::<S, 8>(simd, base, end),
-            _ => self.find_ends::<S, 64>(simd, base, end),
+            _ if self.marks.delimiter_length > 1 => self.find_ends::<S, 64, true>(simd, base, end),
+            _ if simd.bit_places(0).is_some() => self.find_ends::<S, 64, false>(simd, base, end),
+            ..2.5 => self.find_ends::<S, 4, false>(simd, base, end),
+            ..6.5 => self.find_ends::<S, 8, false>(simd, base, end),
+            _ => self.find_ends::<S, 64, false>(simd, base, end),
         };
         let valid_end = base + self.layout.valid_length(&self.tile.bytes[base..regular_end]);
         let indexed = self.take_rows(simd, base, valid_end);
@@ -95,9 +102,9 @@ impl Kernel for Index<'_> {
 
 impl Index<'_> {
     /// Lists field ends, row ends and quoted line breaks. Returns how far the lists are right.
-    /// `STEP` is how many field ends to expect in a block.
+    /// `STEP` is how many field ends to expect in a block, and `LONG` whether the delimiter has several bytes.
     #[inline(always)]
-    fn find_ends<S: Simd, const STEP: usize>(&mut self, simd: S, base: usize, end: usize) -> usize {
+    fn find_ends<S: Simd, const STEP: usize, const LONG: bool>(&mut self, simd: S, base: usize, end: usize) -> usize {
         let Marks { delimiter, quote, escape, .. } = self.marks;
         let Tile { bytes, bounds, .. } = &mut *self.tile;
         let first_bound = bounds.len();
@@ -110,6 +117,7 @@ impl Index<'_> {
         // Carried from block to block: all ones inside quotes, and what the last byte allows of the next.
         let (mut was_inside, mut may_open, mut just_closed) = (0u64, 1u64, 0u64);
         let (mut all_quotes, mut all_doubled, mut all_returns, mut all_quoted_breaks) = (0, 0, 0, 0);
+        let mut carried_end = 0;
         let (mut at, mut regular_end) = (base, end);
         let most_expected = (1.4 * self.scratch.fields_per_block) as usize;
         let next_span = self.span.as_ptr_range().end.wrapping_sub(base);
@@ -117,7 +125,12 @@ impl Index<'_> {
             let ahead: &[u8; 65] = bytes[at..].first_chunk().expect("the span is padded");
             let block = ahead.first_chunk().expect("64 of 65 bytes");
             simd.prefetch(next_span.wrapping_add(at));
-            let mut delimiters = simd.equal(block, delimiter);
+            // Where delimiters begin, and where they end.
+            let (mut delimiters, delimiter_ends) = if LONG {
+                long_delimiters(simd, &bytes[at..], &self.layout.dialect.delimiter, &mut carried_end)
+            } else {
+                (simd.equal(block, delimiter), simd.equal(block, delimiter))
+            };
             let (feeds, returns) = (simd.equal(block, b'\n'), simd.equal(block, b'\r'));
             let mut breaks = feeds | returns & !(feeds >> 1 | u64::from(ahead[64] == b'\n') << 63);
             let mut irregular = match escape {
@@ -142,11 +155,12 @@ impl Index<'_> {
                 }
                 delimiters &= !inside;
                 breaks &= !inside;
-                irregular |= opening & !((delimiters | breaks | closing) << 1 | may_open);
+                // A quoted delimiter is followed by no opening quote, so these ends need no masking.
+                irregular |= opening & !((delimiter_ends | breaks | closing) << 1 | may_open);
                 all_doubled |= opening & after_closing;
                 (was_inside, just_closed) = ((inside.cast_signed() >> 63).cast_unsigned(), closing >> 63);
             }
-            may_open = (delimiters | breaks | closing) >> 63;
+            may_open = (delimiter_ends | breaks | closing) >> 63;
             if let Some(places) = simd.bit_places(delimiters | breaks) {
                 field_ends.push_listed(at, places, (delimiters | breaks).count_ones() as usize, most_expected);
             } else if STEP == 64 {
@@ -189,7 +203,8 @@ impl Index<'_> {
             let is_crlf = end > start && ending == u16::from_be_bytes(*b"\r\n");
             let is_regular = rows.next().is_some_and(|bounds| {
                 bounds[stride - 1] as usize == end
-                    && (spare == 0 || bounds[layout.fields - 1] as usize + spare + usize::from(is_crlf) == end)
+                    && (spare == 0
+                        || bounds[layout.fields - 1] as usize + spare * tile.gap + usize::from(is_crlf) == end)
             }) && ending & marks.row_ending.0 == marks.row_ending.1
                 && !(is_crlf && keeps_return);
             let first = bytes[start];
@@ -217,6 +232,28 @@ impl Index<'_> {
         split.lines = line;
         Indexed { bytes: start - base, is_blocked }
     }
+}
+
+/// The first and the last bytes of the delimiters in the block that `bytes` begins with. Of two that overlap, as in
+/// `|||`, the earlier counts. `carried_end` holds the last byte of one that runs on into the next block.
+#[inline(always)]
+fn long_delimiters(simd: impl Simd, bytes: &[u8], delimiter: &[u8], carried_end: &mut u64) -> (u64, u64) {
+    let mut starts = !(*carried_end << 1).saturating_sub(1);
+    for (offset, &byte) in delimiter.iter().enumerate() {
+        starts &= simd.equal(bytes[offset..].first_chunk().expect("the span is padded"), byte);
+    }
+    let inner_bytes = (1 << delimiter.len()) - 2;
+    // The product has each delimiter's inner bytes. The first overlap shows in it, as no carry comes before that.
+    if starts & starts.wrapping_mul(inner_bytes) != 0 {
+        let mut rest = starts;
+        while rest != 0 {
+            let first = rest & rest.wrapping_neg();
+            starts &= !first.wrapping_mul(inner_bytes);
+            rest &= starts & !first;
+        }
+    }
+    let ends = u128::from(starts) << (delimiter.len() - 1);
+    (starts, ends as u64 | std::mem::replace(carried_end, (ends >> 64) as u64))
 }
 
 /// How often `byte` stands in this range of a padded tile.

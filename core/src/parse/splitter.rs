@@ -71,7 +71,10 @@ pub(crate) struct Split {
 impl Layout {
     pub fn new_tile(&self) -> Tile {
         match self.shape {
-            Shape::Delimited { usual_spare, .. } => Tile::new(self.fields + usual_spare, self.dialect.quote),
+            Shape::Delimited { usual_spare, .. } => Tile {
+                gap: Marks::of(&self.dialect).map_or(1, |marks| marks.delimiter_length),
+                ..Tile::new(self.fields + usual_spare, self.dialect.quote)
+            },
             Shape::FixedWidth(_) => Tile::new(2 * self.fields, None),
         }
     }

@@ -8,7 +8,8 @@ pub(super) const PADDING: usize = 64;
 /// Follows an empty field that stands for one that its row lacks.
 pub(super) const ABSENT: u8 = 0;
 
-/// Field `f` of row `r` lies between `bounds[r * stride + f]` and the next bound, both excluded.
+/// Field `f` of row `r` lies between `bounds[r * stride + f]` and the next bound. A bound is where a field
+/// ends. The next begins `gap` bytes on, or one byte on if it is a row's first.
 ///
 /// A field that begins with the quote also ends with it, and quotes within are doubled. The bytes of all fields are
 /// valid UTF-8. Outside this folder a tile is always sealed.
@@ -16,6 +17,7 @@ pub(crate) struct Tile {
     pub(super) bytes: Vec<u8>,
     pub(super) bounds: Vec<u32>,
     pub(super) stride: usize,
+    pub(super) gap: usize,
     pub(super) rows: usize,
     pub(super) quote: Option<u8>,
     pub(super) has_quotes: bool,
@@ -30,6 +32,7 @@ impl Tile {
             bytes: vec![0; PADDING],
             bounds: vec![PADDING as u32 - 1],
             stride,
+            gap: 1,
             rows: 0,
             quote,
             has_quotes: false,
@@ -70,16 +73,22 @@ impl Tile {
                 self.has_doubled_quotes |= push_quoted(&mut self.bytes, value, quote);
             }
         }
+        self.end_field(b',');
+    }
+
+    fn end_field(&mut self, filler: u8) {
         self.bounds.push(self.bytes.len() as u32);
-        self.bytes.push(b',');
+        self.bytes.push(filler);
+        if self.gap > 1 && !(self.bounds.len() - 1).is_multiple_of(self.stride) {
+            self.bytes.resize(self.bytes.len() + self.gap - 1, filler);
+        }
     }
 
     /// Fields that the row still lacks are empty.
     pub(super) fn end_row(&mut self) {
         self.rows += 1;
         while self.bounds.len() <= self.rows * self.stride {
-            self.bounds.push(self.bytes.len() as u32);
-            self.bytes.push(ABSENT);
+            self.end_field(ABSENT);
         }
     }
 

@@ -85,8 +85,10 @@ const DIALECT_CHOICES: usize = 16;
 /// Compares the parsers on `text`, under a dialect and a way to read that `choices` stand for.
 pub fn compare_parsers(choices: &[u8; DIALECT_CHOICES], text: &[u8]) {
     let mut choose = Choices(choices.iter());
+    let delimiter = choose.of(&[",", ",", ",", ",", "|", " ", "||", "|a|", " | ", "¦"]);
+    let text = &text.split(|&byte| byte == b',').collect::<Vec<_>>().join(delimiter.as_bytes());
     let mut file = json!({
-        "delimiter": choose.of(&[",", ",", ",", "|", "||", " "]),
+        "delimiter": delimiter,
         "quote": choose.of(&["\"", "\"", "\"", "'", ""]),
         "escape": choose.of(&[None, None, None, Some("\\")]),
         "row_terminator": choose.of(&[None, None, None, None, Some("\n"), Some("\r\n"), Some("\r"), Some("#\n")]),
