@@ -5,7 +5,6 @@ It needs release builds of all three: `cargo build --release`, `pip install .` a
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import tempfile
@@ -16,10 +15,7 @@ from typing import Any
 
 import fastload
 import pyarrow as pa
-from datasets import payments
-
-ROOT = Path(__file__).resolve().parents[1]
-COMMAND = os.environ.get("FASTLOAD_BIN", ROOT / "target" / "release" / "fastload")
+from datasets import BIN, payments
 
 
 def timed(call: Callable[[], int]) -> dict[str, Any]:
@@ -62,7 +58,7 @@ def main() -> None:
     spec = path.with_suffix(".json")
 
     loads: dict[str, Callable[[str], dict[str, Any]]] = {
-        "command": lambda to: timed(lambda: output(COMMAND, "load", spec, path, "--to", to, "--json")["rows_loaded"]),
+        "command": lambda to: timed(lambda: output(BIN, "load", spec, path, "--to", to, "--json")["rows_loaded"]),
         "Python": lambda to: timed(lambda: fastload.load(spec, path, to=to).rows_loaded),
         "Node": lambda to: in_node("load", spec, path, to),
     }

@@ -99,6 +99,12 @@ def stray_quotes() -> Case:
     return replace(variant("stray.txt", lambda path: write_payments(frame(), path)), expected=frame)
 
 
+def long_delimiter() -> Case:
+    clean = payments_dataset(ROWS).path
+    case = variant("long.txt", lambda path: path.write_bytes(clean.read_bytes().replace(b"|", b"|~|")), delimiter="|~|")
+    return replace(case, peers={"DuckDB": case.peers["DuckDB"]})
+
+
 def gzipped() -> Case:
     return variant(
         "packed.txt.gz", lambda path: path.write_bytes(gzip.compress(payments_dataset(ROWS).path.read_bytes(), 6))
@@ -164,6 +170,7 @@ CASES: dict[str, Callable[[], Case]] = {
     "windows-1252": lambda: encoded("windows-1252", "latin-1"),
     "1% invalid rows": invalid_rows,
     "1% stray quotes": stray_quotes,
+    "a delimiter of 3 bytes": long_delimiter,
     "gzip": gzipped,
     "fixed width": fixed_width,
     "pattern": lambda: checked(

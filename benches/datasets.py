@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 
 FOLDER = Path(os.environ.get("FASTLOAD_BENCH_DATA", Path(tempfile.gettempdir()) / "fastload-bench"))
+BIN = Path(os.environ.get("FASTLOAD_BIN", Path(__file__).resolve().parents[1] / "target" / "release" / "fastload"))
 
 PAYMENTS_COLUMNS = {
     "payment_id": "bigint",

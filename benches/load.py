@@ -17,10 +17,9 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 import stores
-from datasets import FOLDER, cached, payments, payments_dataset, payments_frame, write_payments
+from datasets import BIN, FOLDER, cached, payments, payments_dataset, payments_frame, write_payments
 from peers import DUCKDB, polars_schema
 
-BIN = os.environ.get("FASTLOAD_BIN", Path(__file__).parents[1] / "target" / "release" / "fastload")
 DATABASES = ["PostgreSQL", "MariaDB", "SQLite"]
 KEYED_MODES = ["append_new", "merge", "sync"]
 
@@ -85,11 +84,8 @@ def parquet_race(target: Path, rows: int) -> Race:
             os.fsync(file)
 
     def digest() -> str:
-        return str(
-            DUCKDB.execute("SELECT count(*) || '|' || sum(hash(p)) FROM read_parquet(?) p", [str(target)]).fetchall()[
-                0
-            ][0]
-        )
+        query = "SELECT count(*) || '|' || sum(hash(p)) FROM read_parquet(?) p"
+        return str(DUCKDB.execute(query, [str(target)]).fetchall()[0][0])
 
     contenders = {"fastload": partial(fastload, payments(rows), target), "DuckDB": duckdb, "Polars": polars}
     return Race(rows, rows, contenders, partial(target.unlink, missing_ok=True), digest, lambda: target.stat().st_size)

@@ -16,11 +16,10 @@ from pathlib import Path
 
 import mssql_python
 import pyarrow as pa
-from datasets import payments, payments_frame
+from datasets import BIN, payments, payments_frame
 from pyarrow import csv
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from support import BIN
 from support.servers import make_certificates
 from support.tds import Listener, tls_context
 

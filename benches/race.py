@@ -5,6 +5,7 @@ All readers run in this process, in turn. Each must first give the expected tabl
 
 import argparse
 import importlib.metadata
+import logging
 import os
 import statistics
 import time
@@ -22,13 +23,15 @@ from chart import draw
 PEERS = ["Polars", "PyArrow", "DuckDB"]
 
 
-def median_seconds(readers: dict[str, Reader], runs: int) -> dict[str, float]:
+def median_seconds(
+    readers: dict[str, Reader], runs: int, clock: Callable[[], float] = time.perf_counter
+) -> dict[str, float]:
     times: dict[str, list[float]] = {name: [] for name in readers}
     for _ in range(runs):
         for name, read in readers.items():
-            start = time.perf_counter()
+            start = clock()
             result = read()
-            times[name].append(time.perf_counter() - start)
+            times[name].append(clock() - start)
             del result
     return {name: statistics.median(seconds) for name, seconds in times.items()}
 
@@ -47,14 +50,28 @@ def race(case: Case, runs: int) -> dict[str, float]:
         except (pa.ArrowException, pl.exceptions.PolarsError, duckdb.Error):
             return False
 
-    spec = dataset.spec(**case.spec)
-    readers = {"fastload": reading(spec, dataset.path), "one thread": reading(spec, dataset.path, 1)}
-    assert readers["fastload"]().equals(expected), "fastload's values differ from the expected ones"
-    readers |= {name: read for name, read in case.peers.items() if is_right(read)}
+    ours = reading(dataset.spec(**case.spec), dataset.path)
+    assert ours().equals(expected), "fastload's values differ from the expected ones"
+    return median_seconds(
+        {"fastload": ours} | {name: read for name, read in case.peers.items() if is_right(read)}, runs
+    )
+
+
+def against_itself(case: Case, runs: int) -> list[str]:
+    """The share of the clean file's speed, the gain over one thread, and the share of that time that is serial.
+
+    No peer runs in between, since whichever read follows one has cold memory and caches.
+    """
+    spec, path = case.dataset.spec(**case.spec), case.dataset.path
+    readers = {"all": reading(spec, path), "one": reading(spec, path, 1)}
     if case.clean:
         readers["clean"] = reading(case.clean.spec(), case.clean.path)
-    is_small = dataset.path.stat().st_size < 10_000_000
-    return median_seconds(readers, runs * 20 if is_small else runs)
+    seconds = median_seconds(readers, runs)
+    serial = median_seconds({"all": readers["all"]}, runs, time.thread_time)["all"] / seconds["one"]
+    share = f"{seconds['clean'] / seconds['all']:.0%}" if case.clean else ""
+    # A stream's own thread reads ahead even with `threads=1`.
+    is_stream = "encoding" in case.dataset.file or path.suffix == ".gz"
+    return [share, "", ""] if is_stream else [share, f"{seconds['one'] / seconds['all']:.2f}x", f"{serial:.0%}"]
 
 
 def machine_speeds() -> str:
@@ -70,15 +87,18 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("--chart", type=Path, help="also draw the clean files' speeds in this SVG file")
     arguments = parser.parse_args()
+    logging.getLogger("fastload").setLevel(logging.ERROR)
     print(", ".join(f"{name} {importlib.metadata.version(name)}" for name in PEERS) + f"; {machine_speeds()}\n")
-    print(f"| file | MB | fastload | {' | '.join(PEERS)} | lead | of clean speed | gain from threads |")
-    print("|---" + "|--:" * 8 + "|")
+    print(f"| file | MB | fastload | {' | '.join(PEERS)} | lead | of clean speed | gain from threads | serial |")
+    print("|---" + "|--:" * 9 + "|")
     charted = {}
     for name, make in CASES.items():
         if arguments.cases and not any(text in name for text in arguments.cases):
             continue
         case = make()
-        seconds, megabytes = race(case, arguments.runs), case.dataset.path.stat().st_size / 1e6
+        megabytes = case.dataset.path.stat().st_size / 1e6
+        runs = arguments.runs * (20 if megabytes < 10 else 1)
+        seconds = race(case, runs)
         ours = seconds["fastload"]
         speeds = {reader: megabytes / seconds[reader] for reader in ["fastload", *PEERS] if reader in seconds}
         cells = [
@@ -86,11 +106,7 @@ def main() -> None:
             for reader in ["fastload", *PEERS]
         ]
         lead = f"{min(seconds[peer] for peer in PEERS if peer in seconds) / ours:.1f}x" if len(speeds) > 1 else ""
-        share = f"{seconds['clean'] / ours:.0%}" if case.clean else ""
-        print(
-            f"| {name} | {megabytes:.0f} | {' | '.join(cells)} | {lead} | {share} | {seconds['one thread'] / ours:.2f}x |",
-            flush=True,
-        )
+        print(f"| {' | '.join([name, f'{megabytes:.0f}', *cells, lead, *against_itself(case, runs)])} |", flush=True)
         if not case.clean and not case.spec:
             charted[name] = speeds
     if arguments.chart:

@@ -18,7 +18,7 @@ import duckdb
 import polars as pl
 import pyarrow.csv
 import pyarrow.fs
-from datasets import Dataset, payments, payments_dataset
+from datasets import BIN, Dataset, payments, payments_dataset
 from peers import DUCKDB, arrow_schema, polars_schema
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -79,7 +79,6 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
     path = payments(arguments.rows)
-    program = os.environ.get("FASTLOAD_BIN", str(ROOT / "target/release/fastload"))
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
     with S3() as server:
@@ -87,7 +86,7 @@ def main() -> None:
         signed = server.client.generate_presigned_url("get_object", {"Bucket": BUCKET, "Key": KEY})
 
         def check() -> int:
-            command = [program, "check", str(path.with_suffix(".json")), server.url(KEY), "--json"]
+            command = [str(BIN), "check", str(path.with_suffix(".json")), server.url(KEY), "--json"]
             return int(json.loads(subprocess.check_output(command, env=server.env))["rows_read"])
 
         def download() -> int:
