@@ -73,7 +73,7 @@ impl DatabaseSink {
             waiting: Vec::new(),
             warnings: Vec::new(),
         };
-        if !sink.db.dialect().ddl_commits() && !sink.stages_in_parallel() {
+        if !sink.db.dialect().ddl_commits() && sink.staging_connections() == 1 {
             sink.begin()?;
         }
         Ok(sink)
@@ -132,8 +132,11 @@ impl DatabaseSink {
         matches!(&*self.specs, [spec] if spec.pre_sql.is_empty())
     }
 
-    fn stages_in_parallel(&self) -> bool {
-        self.stages_alone() && parallel::connections(self.db.dialect(), &self.workers) > 1
+    fn staging_connections(&self) -> usize {
+        if !self.stages_alone() {
+            return 1;
+        }
+        parallel::connections(self.db.dialect(), !self.specs[0].key.is_empty(), &self.workers)
     }
 
     fn begin(&mut self) -> Result<()> {
@@ -273,8 +276,8 @@ impl DatabaseSink {
         let into =
             Bulk { table: &staging, columns: &columns.targets, is_staging: true, is_shared: false, workers: &workers };
         let mut next = columns.convert_all(&workers, || runs.next_in_any());
-        let stored = if self.stages_in_parallel() {
-            parallel::fill(&mut *self.db, &|| db::connect(&self.target, &self.control), into, &mut next)?
+        let stored = if let connections @ 2.. = self.staging_connections() {
+            parallel::fill(&mut *self.db, &|| db::connect(&self.target, &self.control), connections, into, &mut next)?
         } else {
             self.transaction()?.bulk_write(into, &mut next)?
         };

@@ -18,15 +18,21 @@ const BATCHES_WORTH_SHARING: usize = 3;
 /// A server inserts on one thread for each connection.
 const MAX_CONNECTIONS: usize = 4;
 
-/// How many connections fill a staging table fastest. SQLite has one writer at a time.
-pub(super) fn connections(dialect: Dialect, workers: &Workers) -> usize {
-    if dialect == Dialect::Sqlite { 1 } else { workers.threads().min(MAX_CONNECTIONS) }
+/// How many connections fill a staging table fastest.
+pub(super) fn connections(dialect: Dialect, has_key: bool, workers: &Workers) -> usize {
+    match dialect {
+        Dialect::Sqlite => 1,
+        // InnoDB numbers such rows from one counter, so all connections would fight over the last page.
+        Dialect::MySql if !has_key => 1,
+        _ => workers.threads().min(MAX_CONNECTIONS),
+    }
 }
 
 /// Writes over `db` and others from `connect`, each in a transaction of its own. Each takes a batch when it is ready.
 pub(super) fn fill(
     db: &mut dyn Database,
     connect: &(dyn Fn() -> Result<Box<dyn Database>> + Sync),
+    connections: usize,
     into: Bulk<'_>,
     next: NextBatch<'_>,
 ) -> Result<u64> {
@@ -38,7 +44,6 @@ pub(super) fn fill(
         }
     }
     let into = Bulk { is_shared: true, ..into };
-    let connections = connections(db.dialect(), into.workers);
     let (sender, receiver) = sync_channel(connections);
     let queue = Queue { batches: Arc::new(Mutex::new(receiver)), has_failed: &AtomicBool::new(false) };
     let has_failed = queue.has_failed;

@@ -22,6 +22,7 @@ const GROUP_ROWS: usize = 128 << 10;
 const GROUP_BYTES: usize = 32 << 20;
 /// More row groups under way than this would only wait for the disk, and take memory.
 const MAX_PENDING_GROUPS: usize = 16;
+const ROWS_PER_STEP: usize = 4 << 10;
 const SAMPLE_ROWS: usize = 16 << 10;
 
 pub(super) const FORMAT: Format = Format {
@@ -40,6 +41,7 @@ struct ParquetEncoder {
     gathered_rows: usize,
     gathered_bytes: usize,
     encoding: Ordered<Result<Vec<ArrowColumnChunk>>>,
+    threads: usize,
     groups_begun: usize,
 }
 
@@ -58,6 +60,7 @@ impl ParquetEncoder {
             gathered_rows: 0,
             gathered_bytes: 0,
             encoding: Ordered::new(workers),
+            threads: workers.threads(),
             groups_begun: 0,
         }
     }
@@ -79,7 +82,7 @@ impl ParquetEncoder {
         let output = self.output()?;
         let writers = output.columns.create_column_writers(index)?;
         let pending = index - output.writer.flushed_row_groups().len();
-        if self.encoding.is_full() || pending >= MAX_PENDING_GROUPS {
+        if pending > self.threads.min(MAX_PENDING_GROUPS) {
             self.store_group()?;
         }
         let batches = mem::take(&mut self.gathered);
@@ -134,6 +137,7 @@ fn encode_group(mut writers: Vec<ArrowColumnWriter>, batches: Vec<RecordBatch>) 
 fn properties(sample: Option<&RecordBatch>) -> WriterProperties {
     let mut properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
+        .set_write_batch_size(ROWS_PER_STEP)
         .set_statistics_enabled(EnabledStatistics::Chunk);
     for (field, values) in sample.iter().flat_map(|rows| rows.schema_ref().fields().iter().zip(rows.columns())) {
         properties = properties.set_column_dictionary_enabled(field.name().as_str().into(), repeats_often(values));
