@@ -150,6 +150,14 @@ def test_mysql_types(db, ledger, declared, kind, good, bad, stored):
     assert_fit(db, ledger, declared, kind, good, bad, stored)
 
 
+@pytest.mark.on("mariadb")
+def test_an_address_as_long_as_its_binary_form_is_still_read_as_text(db, ledger):
+    address = "2001:db8::12:345"
+    db.execute("CREATE TABLE ledger (id int, address inet6)")
+    ledger.loaded([(1, address)], columns=columns(id="int", address="text"))
+    assert db.query("SELECT address FROM ledger") == [(address,)]
+
+
 @pytest.mark.parametrize(("count", "length"), [(45, 50), (70, 255), (20, 1000), (500, 3)])
 def test_a_wide_table_is_created_and_takes_full_rows(db, ledger, count, length):
     row = (1, *["é" * length] * count)
