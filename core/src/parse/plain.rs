@@ -12,7 +12,7 @@ pub(crate) struct Field {
     pub range: Range<usize>,
     pub quoted: bool,
     /// Whether it holds a doubled quote or an escape.
-    escaped: bool,
+    pub escaped: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -257,7 +257,8 @@ impl<'a> Splitter<'a> {
                     return Err(Flaw::FieldCount(fields.len() as u16));
                 }
                 for field in wanted {
-                    tile.push_field(&self.plain.value(text, field), field.quoted);
+                    // An escape makes text literal as quotes do, so `\\N` is not the NULL that `\N` is.
+                    tile.push_field(&self.plain.value(text, field), field.quoted || field.escaped);
                 }
                 tile.end_row();
             }
