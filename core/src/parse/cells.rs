@@ -154,13 +154,6 @@ impl<'a> Cells<'a> {
     }
 }
 
-#[inline(always)]
-fn two_words(bytes: &[u8; 16]) -> [u64; 2] {
-    // SAFETY: any 16 bytes are two words.
-    let [low, high]: [u64; 2] = unsafe { std::mem::transmute(*bytes) };
-    [u64::from_le(low), u64::from_le(high)]
-}
-
 /// A field's bytes, with readable bytes of no meaning on either side.
 #[derive(Clone, Copy)]
 pub(crate) struct Cell<'a> {
@@ -213,14 +206,13 @@ impl<'a> Cell<'a> {
     /// The two words from the cell's start.
     #[inline(always)]
     pub fn first_words(self) -> [u64; 2] {
-        two_words(self.block())
+        [self.word(0), self.word(8)]
     }
 
     /// The two words that end where the cell does.
     #[inline(always)]
     pub fn last_words(self) -> [u64; 2] {
-        // SAFETY: `PADDING` bytes stand before even an empty cell.
-        two_words(unsafe { &*self.padded.as_ptr().add(self.end - 16).cast() })
+        [self.word_before(8), self.word_before(0)]
     }
 
     /// The four words that end `back` bytes before the cell does.

@@ -8,6 +8,7 @@ mod cells;
 mod dialect;
 mod fixed_width;
 mod index;
+mod places;
 mod plain;
 mod simd;
 mod splitter;

@@ -20,8 +20,8 @@ pub(super) struct Mapping {
 impl Mapping {
     pub fn new(file: &File) -> io::Result<Self> {
         // SAFETY: another process can change these bytes. Nothing relies on their staying the same: rows are copied
-        // into a tile before they are indexed or checked as UTF-8, and a changed file fails the load. Lost pages are
-        // the guard's job; Windows does not let a mapped file shrink.
+        // into a tile before they are indexed or checked as UTF-8, decoders take any bytes, and a changed file fails
+        // the load. Lost pages are the guard's job; Windows does not let a mapped file shrink.
         let map = unsafe { Mmap::map(file)? };
         Ok(Self {
             #[cfg(unix)]

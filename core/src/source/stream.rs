@@ -1,4 +1,4 @@
-//! Input that cannot be parsed where it lies: read, inflated and decoded on a thread of its own, a block ahead of the parser.
+//! Input that cannot be parsed where it lies: read, inflated and decoded on a thread of its own, a block ahead.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, SyncSender, channel, sync_channel};
